@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "runtime/support/time.h"
+
+namespace mlasim {
+
+/// Captures of up to 16 trivially copyable bytes cost no allocation.
+using Callback = std::function<void()>;
+
+class Clock {
+public:
+  using TimerId = std::uint64_t; ///< Never 0.
+
+  virtual ~Clock() = default;
+
+  [[nodiscard]] virtual Time now() const = 0;
+  /// Calls `due` at `when`, and never from inside this call. Equal times keep their order.
+  virtual TimerId at(Time when, Callback due) = 0;
+  /// Forgets a timer at once. One that has fired is ignored.
+  virtual void cancel(TimerId timer) = 0;
+};
+
+} // namespace mlasim

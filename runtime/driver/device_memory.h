@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "runtime/driver/ids.h"
+
+namespace mlasim {
+
+struct Region {
+  BufferId buffer = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
+enum class Heap : std::uint8_t { Contiguous, OnChip, Mla };
+
+struct AllocationRequest {
+  std::uint64_t size = 0;
+  Heap heap = Heap::Contiguous;
+  bool cached = true;
+  std::string_view owner; ///< Heads a row in the table of an out-of-memory finding.
+  Site site = 0;
+};
+
+/// Memory that the A65 and the devices share without coherence. These calls move bytes and take
+/// no time; the caller charges CpuWork for them.
+class DeviceMemory {
+public:
+  virtual ~DeviceMemory() = default;
+
+  /// Zeroed memory, or 0 after an out-of-memory finding or an injected fault.
+  virtual BufferId allocate(const AllocationRequest& request) = 0;
+  virtual void free(BufferId buffer) = 0;
+
+  /// The CPU's view, at an address that no earlier mapping had. Null in a run that moves no bytes.
+  virtual std::byte* map(BufferId buffer) = 0;
+  /// Ends a pool's loan of `buffer`: a later use of its mapping is a use-after-recycle.
+  virtual void end_loan(BufferId buffer, Site released) = 0;
+  /// Starts the next loan of a pool slot, to `frame`.
+  virtual void begin_loan(BufferId buffer, FrameId frame) = 0;
+
+  virtual void flush(const Region& region) = 0;
+  /// Also writes dirty lines back, as `dc civac` does.
+  virtual void invalidate(const Region& region) = 0;
+
+  /// From enter to leave, a CPU store to the region is a write-in-flight. `frames_in_flight`
+  /// counts the pipeline's frames that hold an input, this one included.
+  virtual void enter_flight(const Region& region, FrameId frame, Site pushed,
+                            std::uint32_t frames_in_flight) = 0;
+  virtual void leave_flight(const Region& region, FrameId frame) = 0;
+};
+
+} // namespace mlasim

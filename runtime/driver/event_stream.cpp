@@ -1,0 +1,13 @@
+#include "runtime/driver/event_stream.h"
+
+#include "runtime/driver/names.h"
+
+namespace mlasim {
+
+// Keyed by name, so that every shared library agrees on a type's channel.
+std::size_t EventStream::channel_named(const char* type_name) {
+  static auto* const channels = new Names; // Events are still emitted while the process exits.
+  return channels->intern(type_name);
+}
+
+} // namespace mlasim

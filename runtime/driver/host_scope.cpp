@@ -1,0 +1,7 @@
+#include "runtime/driver/host_scope.h"
+
+namespace mlasim {
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local int HostScope::depth_ = 0;
+
+} // namespace mlasim

@@ -1,0 +1,17 @@
+#include "runtime/driver/op.h"
+
+namespace mlasim {
+
+std::string_view name_of(OpKind kind) {
+  constexpr std::array<std::string_view, 13> kNames{
+      "copy",       "quantize", "dequantize",     "cast",   "tessellate", "detessellate", "slice",
+      "preprocess", "network",  "pillar_scatter", "argmax", "box_decode", "tiled"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view name_of(Unit unit) {
+  constexpr std::array<std::string_view, kUnitCount> kNames{"A65", "CVU", "MLA", "DMA"};
+  return kNames.at(static_cast<std::size_t>(unit));
+}
+
+} // namespace mlasim

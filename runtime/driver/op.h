@@ -1,0 +1,149 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "runtime/driver/tensor_desc.h"
+#include "runtime/support/time.h"
+
+namespace mlasim {
+
+/// The values are stored in traces: add at the end.
+enum class OpKind : std::uint8_t {
+  Copy, ///< Bytes unchanged; packs several inputs into one buffer.
+  Quantize,
+  Dequantize,
+  Cast,
+  Tessellate,
+  Detessellate,
+  Slice,
+  Preprocess,
+  Network, ///< A compiled part of a model, on the MLA or an A65.
+  PillarScatter,
+  ArgMax,
+  BoxDecode,
+  Tiled,
+};
+
+std::string_view name_of(OpKind kind);
+
+/// A tensor's place among the buffers of a job.
+struct Operand {
+  /// Scratch lies between fused ops and never reaches DRAM.
+  enum class Place : std::uint8_t { Input, Output, Scratch };
+
+  Place place = Place::Input;
+  std::uint32_t input = 0; ///< Which of the job's inputs, for Place::Input.
+  std::uint64_t offset = 0;
+  TensorDesc desc;
+};
+
+enum class Rounding : std::uint8_t { TowardZero, NearestEven, Up, Down };
+
+/// Scale and zero point are those of the integer operand, for Dequantize too.
+struct QuantizeParams {
+  Rounding rounding = Rounding::NearestEven;
+};
+
+/// The extent is the output's shape.
+struct SliceParams {
+  Shape begin;
+};
+
+/// Colour, resize, normalise, then convert to the output's type. The source's size and format are
+/// those of the frame's own tensor, so they may change from frame to frame.
+struct PreprocessParams {
+  enum class Fit : std::uint8_t { Stretch, Letterbox, Crop };
+  enum class Filter : std::uint8_t { Bilinear, Nearest };
+
+  Fit fit = Fit::Letterbox;
+  Filter filter = Filter::Bilinear;
+  bool centered = true;
+  std::uint8_t pad_value = 0;
+  PixelFormat output_pixels = PixelFormat::Rgb;
+  bool normalize = true; ///< (pixel / 255 - mean) / stddev; otherwise the pixel's own value.
+  std::array<float, 3> mean{0, 0, 0};
+  std::array<float, 3> stddev{1, 1, 1};
+};
+
+/// The ONNX file that stands in for a model's compiled code.
+struct Twin;
+
+enum class CycleSource : std::uint8_t { None, Measured, Statistics, Estimate };
+
+struct NetworkParams {
+  std::shared_ptr<const Twin> twin; ///< Null in a timing-only run.
+  std::string executable;           ///< The archive member, which identifies the loaded program.
+  std::uint64_t cycles = 0;         ///< Statistics leave out stalls; the other sources hold them.
+  CycleSource source = CycleSource::None;
+  std::uint64_t resident_bytes = 0; ///< Instructions and weights; 0 if unknown.
+};
+
+struct PillarScatterParams {
+  std::int32_t zero_point = 0;
+};
+
+struct ArgMaxParams {
+  int axis = -1;
+};
+
+/// Reads dense FP32 heads and writes the BBOX payload.
+struct BoxDecodeParams {
+  enum class Head : std::uint8_t { YoloV8, Yolo26 };
+
+  Head head = Head::YoloV8;
+  float score_threshold = 0;
+  float nms_iou_threshold = 0;
+  int top_k = 0;
+  std::int64_t model_width = 0;
+  std::int64_t model_height = 0;
+  /// The picture that boxes map back to; 0 takes the size of the frame's source image.
+  std::int64_t original_width = 0;
+  std::int64_t original_height = 0;
+  PreprocessParams::Fit fit = PreprocessParams::Fit::Letterbox;
+  bool centered = true;
+};
+
+class TiledKernel;
+
+struct TiledParams {
+  std::shared_ptr<const TiledKernel> kernel;
+};
+
+/// One kernel call. Its cost follows from the kind, the operands and a network's cycles alone,
+/// which is all that a trace keeps.
+struct Op {
+  OpKind kind = OpKind::Copy;
+  std::vector<Operand> inputs;
+  std::vector<Operand> outputs;
+  std::variant<std::monostate, QuantizeParams, SliceParams, PreprocessParams, NetworkParams,
+               PillarScatterParams, ArgMaxParams, BoxDecodeParams, TiledParams>
+      params;
+};
+
+enum class Unit : std::uint8_t { A65, Cvu, Mla, Dma };
+inline constexpr std::size_t kUnitCount = 4;
+
+std::string_view name_of(Unit unit);
+
+/// What one stage asks of one unit for each frame. Immutable once shared.
+struct JobProgram {
+  std::string name; ///< Such as "quanttess" or "mla_0".
+  Unit unit = Unit::Cvu;
+  std::vector<TensorDesc> inputs; ///< Every tensor of the arriving frame, read here or not.
+  std::vector<Op> ops;
+  std::uint64_t output_bytes = 0; ///< One pool buffer holds all the outputs.
+  std::uint64_t scratch_bytes = 0;
+  /// The tensors of the leaving frame: outputs, and inputs that later stages still need.
+  std::vector<Operand> results;
+  /// Time on the unit as a board measured it. It replaces the modelled time of the ops.
+  std::optional<Duration> measured;
+};
+
+} // namespace mlasim

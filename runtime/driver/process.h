@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/driver/driver.h"
+#include "runtime/driver/finding.h"
+
+namespace mlasim {
+
+/// A program thread's wait for a callback of the runtime.
+struct Parking {
+  /// Says what the thread waits for, if the run turns out to be stuck. The first note continues
+  /// "thread 1 waits ..."; the others follow the chain to whoever holds what it needs.
+  std::function<std::vector<Finding::Note>()> explain;
+  bool released = false;
+  ThreadId thread = kNoThread; ///< Set while it is parked.
+};
+
+/// What the user said about models when starting the run.
+struct ModelOverrides {
+  std::vector<std::string> twins;      ///< Each FILE or MODEL=FILE.
+  std::vector<std::string> mla_cycles; ///< Each N or MODEL=N.
+};
+
+/// The running program, as its libraries see it. Call it inside a HostScope.
+class Process {
+public:
+  virtual ~Process() = default;
+
+  virtual Driver& driver() = 0;
+  [[nodiscard]] virtual const ModelOverrides& model_overrides() const = 0;
+
+  [[nodiscard]] virtual ThreadId current_thread() const = 0;
+  /// The calling thread's stack, from the innermost frame that is the program's.
+  virtual Site capture_site() = 0;
+
+  /// Runs other threads and the chip until release(); returns at once if that came first.
+  virtual void park(Parking& parking) = 0;
+  virtual void release(Parking& parking) = 0;
+  /// A point where an explored schedule may run another thread.
+  virtual void schedule_point() = 0;
+};
+
+/// The process's own chip, switched on at first use.
+Process& this_process();
+
+} // namespace mlasim

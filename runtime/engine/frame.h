@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/engine/buffer.h"
+
+namespace mlasim {
+
+/// A tensor in the program's ordinary memory. The first stage that a device runs copies it.
+class HostTensor {
+public:
+  virtual ~HostTensor() = default;
+  /// Writes the tensor as its TensorDesc lays it out.
+  virtual void copy_to(std::span<std::byte> destination) const = 0;
+};
+
+/// In device memory if `buffer` is set; otherwise in host memory, or nowhere in a run that moves
+/// no bytes.
+struct FrameTensor {
+  std::shared_ptr<const TensorDesc> desc;
+  std::uint64_t bytes = 0; ///< desc->bytes(), computed once.
+  std::shared_ptr<Buffer> buffer;
+  std::uint64_t offset = 0;
+  std::shared_ptr<const HostTensor> host;
+};
+
+struct Frame {
+  std::vector<FrameTensor> tensors;
+  NameId stream = 0;        ///< 0 takes the input's name.
+  std::int64_t number = -1; ///< The program's own frame id, or -1.
+  std::int64_t pts_ns = -1;
+  /// The pusher's own record of the frame, handed back untouched.
+  std::shared_ptr<const void> attachment;
+
+  // Set by the pipeline.
+  FrameId id = 0;
+  Time entered{};
+  Site site = 0;
+  std::int64_t source_width = 0; ///< Of the first image among the tensors pushed.
+  std::int64_t source_height = 0;
+  bool trial = false;     ///< The build's own frame, left out of every figure.
+  bool processed = false; ///< A job has replaced the tensors that were pushed.
+  /// After a combine: the frames joined, in link order. `tensors` then lists all of theirs.
+  std::vector<Frame> parts;
+};
+
+} // namespace mlasim

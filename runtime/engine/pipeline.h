@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "runtime/driver/driver.h"
+#include "runtime/driver/finding.h"
+#include "runtime/engine/frame.h"
+#include "runtime/engine/pipeline_spec.h"
+
+namespace mlasim {
+
+/// A failure with one of Neat's error codes.
+struct RunFault {
+  std::string code;
+  std::string message;
+};
+
+class BuildError : public std::runtime_error {
+public:
+  explicit BuildError(RunFault cause)
+      : std::runtime_error(cause.message), fault(std::move(cause)) {}
+  RunFault fault;
+};
+
+/// Who makes a call; a scenario has neither a thread nor a site.
+struct Caller {
+  ThreadId thread = kNoThread;
+  Site site = 0;
+};
+
+struct PushRequest {
+  NodeIndex input = 0;
+  bool wait = true; ///< For room. If false, a full queue applies its overflow policy.
+  Duration timeout = kNever;
+  Caller caller;
+};
+
+enum class PushResult : std::uint8_t { Accepted, Full, Dropped, TimedOut, Closed, Failed };
+
+struct PullRequest {
+  NodeIndex output = 0;
+  Duration timeout = kNever;
+  Caller caller;
+};
+
+struct PullResult {
+  /// FrameFailed: one frame was refused and the run goes on. Failed: the run has ended.
+  enum class Status : std::uint8_t { Delivered, TimedOut, LoanLimit, Closed, FrameFailed, Failed };
+
+  Status status = Status::Closed;
+  /// If the frame is zero-copy, each tensor's `buffer` keeps the loan alive.
+  Frame frame;
+  /// The receiver must copy the device tensors and drop them before its callback returns. The
+  /// invalidate and the copy's time are already paid.
+  bool owned = false;
+  RunFault fault; ///< Why, unless Delivered or Closed. A time-out says which stage holds the frame.
+};
+
+struct PipelineCounters {
+  std::uint64_t inputs_enqueued = 0;
+  std::uint64_t inputs_dropped = 0;
+  std::uint64_t inputs_pushed = 0; ///< Left the input queue.
+  std::uint64_t outputs_ready = 0;
+  std::uint64_t outputs_pulled = 0;
+  std::uint64_t outputs_dropped = 0;
+  std::uint64_t link_drops = 0;
+};
+
+/// Runs a PipelineSpec on a driver. It has no threads: it advances on completions. A callback may
+/// run before the call that was given it returns, and may call the pipeline again.
+class Pipeline {
+public:
+  using PushDone = std::function<void(PushResult)>;
+  using PullDone = std::function<void(PullResult&)>;
+
+  /// Allocates every pool. Throws BuildError.
+  Pipeline(Driver& driver, PipelineSpec spec, Caller caller = {});
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  /// Stops. Buffers that a device or the program still uses are freed when they come back.
+  ~Pipeline();
+
+  void push(const PushRequest& request, Frame frame, PushDone done);
+  void pull(const PullRequest& request, PullDone done);
+
+  /// Ends one input, or all. Frames already accepted are still delivered, then pulls give Closed.
+  void close_input(std::optional<NodeIndex> input = std::nullopt, Caller caller = {});
+  /// Discards what is queued and ends every wait with Closed.
+  void stop(Caller caller = {});
+
+  /// Counted from 1 in order of building; events carry it.
+  [[nodiscard]] std::uint32_t id() const;
+  [[nodiscard]] const PipelineSpec& spec() const;
+  [[nodiscard]] const PipelineCounters& counters() const;
+  /// The name that events give a node: "pipeline/node".
+  [[nodiscard]] NameId name_of(NodeIndex node) const;
+  [[nodiscard]] bool stopped() const;
+  [[nodiscard]] bool accepts_input() const;
+  /// What ended the run, if anything did.
+  [[nodiscard]] const std::optional<RunFault>& fault() const;
+
+  /// Why a push or pull at `node` is waiting, in the form of Parking::explain.
+  [[nodiscard]] std::vector<Finding::Note> explain_wait(NodeIndex node) const;
+
+  class Core;
+
+private:
+  std::shared_ptr<Core> core_;
+};
+
+/// Pays for a CPU read of `buffer` by `caller`: the deferred invalidate, if one is due.
+void read_on_cpu(Driver& driver, Buffer& buffer, Caller caller, Callback done);
+
+/// Charges other work that a call of the API does on the caller's thread.
+void work_on_cpu(Driver& driver, const CpuWork& work, Caller caller, Callback done);
+
+} // namespace mlasim

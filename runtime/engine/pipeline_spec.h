@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/driver/op.h"
+
+namespace mlasim {
+
+enum class Overflow : std::uint8_t { Block, KeepLatest, DropIncoming };
+
+struct QueueSpec {
+  std::uint32_t capacity = 4; ///< 0 is unbounded.
+  Overflow overflow = Overflow::Block;
+  /// The capacity holds for each stream apart, and the streams take turns.
+  bool per_stream = false;
+};
+
+struct InputSpec {
+  QueueSpec queue;
+};
+
+inline constexpr int kDefaultPoolBuffers = 4;
+
+/// ProcessMlaOptions, and the same three choices for the other units.
+struct JobSettings {
+  bool async = true;
+  int pool_buffers = 0; ///< kDefaultPoolBuffers when <= 0.
+  bool defer_invalidate = true;
+  int priority = 0;
+};
+
+struct JobSpec {
+  std::shared_ptr<const JobProgram> program;
+  JobSettings settings;
+};
+
+/// Passes frames on unchanged: a junction for branches and merges.
+struct RelaySpec {};
+
+/// Joins one frame from each incoming link.
+struct CombineSpec {
+  enum class Key : std::uint8_t { Number, Pts };
+  Key key = Key::Number;
+};
+
+struct OutputSpec {
+  QueueSpec queue;
+  /// The puller copies device tensors to its own memory, so the output holds no pool buffer.
+  bool owned = false;
+  /// Turns `owned` on for good when a device frame first finds the queue full.
+  bool own_when_full = false;
+  /// Invalidates before a frame is queued, not when it is read.
+  bool cpu_visible = false;
+  std::uint32_t loan_limit = 0; ///< Zero-copy frames that the program may hold; 0 is unbounded.
+};
+
+struct NodeSpec {
+  std::string name;
+  std::variant<InputSpec, JobSpec, RelaySpec, CombineSpec, OutputSpec> role;
+};
+
+using NodeIndex = std::uint32_t;
+
+/// Every outgoing link of a node gets each frame. Incoming links take turns, except at a combine.
+struct LinkSpec {
+  NodeIndex from = 0;
+  NodeIndex to = 0;
+  QueueSpec queue;
+  std::string stream; ///< If set, frames that cross the link join this stream.
+};
+
+/// A pipeline as plain data: what a graph, a scenario or a trace is lowered to.
+struct PipelineSpec {
+  std::string name;
+  std::vector<NodeSpec> nodes;
+  std::vector<LinkSpec> links;
+
+  NodeIndex add(NodeSpec node) {
+    nodes.push_back(std::move(node));
+    return static_cast<NodeIndex>(nodes.size() - 1);
+  }
+};
+
+} // namespace mlasim

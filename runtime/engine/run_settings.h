@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "runtime/engine/pipeline_spec.h"
+#include "runtime/engine/route.h"
+
+// Neat's rules for sizing queues, in one place for programs, scenarios and benchmarks.
+namespace mlasim {
+
+enum class Preset : std::uint8_t { Realtime, Balanced, Reliable };
+enum class OutputMode : std::uint8_t { Auto, ZeroCopy, Owned };
+
+/// RunOptions as the user gave them. The preset replaces each field that equals its default.
+struct RunSettings {
+  Preset preset = Preset::Balanced;
+  int queue_depth = 4;
+  Overflow overflow = Overflow::Block;
+  OutputMode output = OutputMode::Auto;
+  bool cpu_visible = false;
+};
+
+/// The choices of an explicit Output node.
+struct OutputChoice {
+  int max_buffers = 4;
+  bool drop = false;
+};
+
+struct RouteSettings {
+  JobSettings mla;
+  JobSettings cvu;
+};
+
+InputSpec input_spec(const RunSettings& run);
+OutputSpec output_spec(const RunSettings& run, const std::optional<OutputChoice>& node);
+
+/// The queue on a link between two nodes of these roles.
+QueueSpec link_queue(const RunSettings& run, const NodeSpec& from, const NodeSpec& to);
+
+/// The settings for a job on `unit`, after the kill switches in the environment.
+JobSettings job_settings(const RouteSettings& route, Unit unit);
+
+inline constexpr NodeIndex kRouteInput = 0;
+
+/// Input, the route's jobs, then Output, which is the last node.
+PipelineSpec route_pipeline(std::string name, const Route& route, const RunSettings& run,
+                            const RouteSettings& jobs, const std::optional<OutputChoice>& output);
+
+} // namespace mlasim

@@ -1,0 +1,1 @@
+install(EXPORT mlasim NAMESPACE mlasim:: FILE mlasimTargets.cmake DESTINATION lib/cmake/mlasim)

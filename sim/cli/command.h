@@ -1,0 +1,43 @@
+#pragma once
+
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/positional_options.hpp>
+#include <boost/program_options/value_semantic.hpp>
+#include <memory>
+#include <string_view>
+
+namespace mlasim {
+
+/// What a command takes. Operands are options that are named by position and left out of --help.
+struct CommandLine {
+  boost::program_options::options_description options{"Options", 100};
+  boost::program_options::options_description operands;
+  boost::program_options::positional_options_description positions;
+};
+
+class Command {
+public:
+  virtual ~Command() = default;
+
+  /// Binds options to the command's own members.
+  virtual void declare(CommandLine& line) = 0;
+  /// Returns the exit status. An InputError gives status 2.
+  virtual int run() = 0;
+};
+
+struct CommandHelp {
+  std::string_view name;
+  std::string_view operands; ///< Such as "[OPTIONS] SCENARIO.yaml".
+  std::string_view summary;  ///< One line.
+  std::string_view example;
+};
+
+bool register_command(const CommandHelp& help, std::unique_ptr<Command> (*make)());
+
+/// Initialise a constant with this in the command's own file.
+template <typename Kind> bool register_command(const CommandHelp& help) {
+  return register_command(help,
+                          []() -> std::unique_ptr<Command> { return std::make_unique<Kind>(); });
+}
+
+} // namespace mlasim

@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <boost/program_options/parsers.hpp>
+#include <boost/program_options/variables_map.hpp>
+#include <fmt/core.h>
+#include <iostream>
+#include <map>
+#include <vector>
+
+#include "runtime/support/input_error.h"
+#include "runtime/support/text.h"
+#include "sim/cli/command.h"
+
+namespace mlasim {
+namespace po = boost::program_options;
+namespace {
+
+struct Entry {
+  CommandHelp help;
+  std::unique_ptr<Command> (*make)();
+};
+
+std::map<std::string, Entry>& commands() {
+  static std::map<std::string, Entry> table;
+  return table;
+}
+
+void print_overview(std::ostream& out) {
+  out << "mlasim simulates the Modalix chip for programs written for Neat.\n\n"
+         "Usage: mlasim COMMAND [OPTIONS]\n\nCommands:\n";
+  for (const auto& [name, entry] : commands()) {
+    out << fmt::format("  {:<11}{}\n", name, entry.help.summary);
+  }
+  out << "\nExample:\n  mlasim run -- ./my_program\n\n"
+         "`mlasim COMMAND --help` lists a command's options.\n";
+}
+
+const Entry& command_named(const std::string& name) {
+  const auto found = commands().find(name);
+  if (found != commands().end()) {
+    return found->second;
+  }
+  std::vector<std::string> names;
+  for (const auto& command : commands()) {
+    names.push_back(command.first);
+  }
+  throw InputError(
+      fmt::format("unknown command '{}'; did you mean '{}'?", name, nearest_word(name, names)));
+}
+
+std::string nearest_option(const std::string& typed, const CommandLine& line) {
+  std::vector<std::string> names;
+  for (const auto& option : line.options.options()) {
+    names.push_back("--" + option->long_name());
+  }
+  return nearest_word(typed.substr(0, typed.find('=')), names);
+}
+
+int run_command(const Entry& entry, const std::vector<std::string>& arguments) {
+  const std::unique_ptr<Command> command = entry.make();
+  CommandLine line;
+  command->declare(line);
+  line.options.add_options()("help,h", "show this text");
+  po::options_description all;
+  all.add(line.options).add(line.operands);
+  try {
+    po::variables_map values;
+    // An abbreviation that works today would break when an option is added.
+    const int style =
+        po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
+    po::store(po::command_line_parser(arguments)
+                  .options(all)
+                  .positional(line.positions)
+                  .style(style)
+                  .run(),
+              values);
+    if (values.count("help") != 0) {
+      std::cout << fmt::format("Usage: mlasim {} {}\n\n{}.\n\n", entry.help.name,
+                               entry.help.operands, entry.help.summary)
+                << line.options << "\nExample:\n  " << entry.help.example << '\n';
+      return 0;
+    }
+    po::notify(values);
+  } catch (const po::unknown_option& error) {
+    throw InputError(fmt::format("{}; did you mean '{}'?", error.what(),
+                                 nearest_option(error.get_option_name(), line)));
+  } catch (const po::error& error) {
+    throw InputError(
+        fmt::format("{}\nUsage: mlasim {} {}", error.what(), entry.help.name, entry.help.operands));
+  }
+  return command->run();
+}
+
+int dispatch(const std::vector<std::string>& words) {
+  if (words.empty()) {
+    print_overview(std::cerr);
+    return kBadInputStatus;
+  }
+  const std::string& first = words.front();
+  if (first == "help" && words.size() == 2) {
+    return run_command(command_named(words[1]), {"--help"});
+  }
+  if (first == "--help" || first == "-h" || first == "help") {
+    print_overview(std::cout);
+    return 0;
+  }
+  if (first == "--version") {
+    std::cout << "mlasim " MLASIM_VERSION "\n";
+    return 0;
+  }
+  return run_command(command_named(first), {words.begin() + 1, words.end()});
+}
+
+} // namespace
+
+bool register_command(const CommandHelp& help, std::unique_ptr<Command> (*make)()) {
+  return commands().emplace(help.name, Entry{help, make}).second;
+}
+
+} // namespace mlasim
+
+int main(int argc, char** argv) {
+  try {
+    return mlasim::dispatch({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::cerr << "mlasim: " << error.what() << '\n';
+    return mlasim::kBadInputStatus;
+  }
+}

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/driver/process.h"
+
+namespace boost::program_options {
+class options_description;
+}
+
+namespace mlasim {
+
+/// One --set KEY=VALUE.
+struct Setting {
+  std::string key;
+  std::string value;
+};
+
+/// Throws InputError unless `text` is KEY=VALUE. The key is lowered in case.
+Setting parse_setting(const std::string& text);
+
+/// Figures that fail the run with a `budget` finding.
+struct Budgets {
+  std::optional<double> min_fps;
+  std::optional<Duration> max_p99;
+  std::optional<std::uint64_t> max_drops;
+  std::optional<std::uint64_t> max_memory; ///< Peak contiguous bytes.
+};
+
+/// Paths to write; an empty one is not written.
+struct OutputFiles {
+  std::string report;
+  std::string html;
+  std::string junit;
+  std::string trace;
+  std::string perfetto;
+};
+
+/// The options that every simulating command shares.
+struct SimOptions {
+  std::string platform; ///< A name or a file; empty is the input's own, or modalix.
+  std::vector<Setting> settings;
+  std::uint64_t seed = 0;
+  bool timing_only = false;
+  bool quiet = false; ///< No summary; findings are still printed.
+  ModelOverrides models;
+  std::vector<std::string> faults;
+  std::vector<std::string> suppressions; ///< Files.
+  Budgets budgets;
+  OutputFiles files;
+};
+
+/// Adds the shared options, bound to `options`.
+void add_sim_options(boost::program_options::options_description& description, SimOptions& options);
+
+} // namespace mlasim

@@ -1,0 +1,2 @@
+mlasim_add_layer(mlasim_traces mlasim_firmware)
+target_link_libraries(mlasim_traces PRIVATE nlohmann_json::nlohmann_json)
