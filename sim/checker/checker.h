@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "firmware_stubs/memory/chip_memory.h"
+#include "runtime/driver/event_stream.h"
+#include "runtime/driver/names.h"
+#include "sim/report/report.h"
+
+namespace mlasim {
+
+struct Platform;
+
+struct CheckerOptions {
+  bool holds_bytes = false;        ///< Otherwise memory is only accounted for.
+  std::vector<std::string> faults; ///< As given to --fault; all but `alloc@N` are left to the chip.
+  std::vector<std::string> suppressions; ///< Files.
+  std::vector<std::string> watches;      ///< Each BUFFER:OFFSET, as given to --watch.
+  bool prints = true;                    ///< Each finding, to standard error, as it occurs.
+};
+
+/// Device memory, the checks on it, and the log of every Finding on the event stream.
+class Checker {
+public:
+  /// `events` and `names` must outlive it. `now` is first called at the first allocation or
+  /// finding. Throws InputError for a bad option or suppression file.
+  Checker(const Platform& platform, const CheckerOptions& options, EventStream& events,
+          Names& names, std::function<Time()> now);
+  Checker(const Checker&) = delete;
+  Checker& operator=(const Checker&) = delete;
+  ~Checker();
+
+  ChipMemory& memory();
+
+  /// The calling thread's stack. Equal stacks give the same site, and sites are dense from 1.
+  Site capture_site();
+  /// The program's own frames, innermost first, inlined ones included.
+  std::vector<StackFrame> stack_of(Site site);
+  /// A site for a stack that a trace recorded.
+  Site intern_stack(std::vector<StackFrame> stack);
+
+  /// The program has ended: makes the last comparisons and reports leaks. Call it after the
+  /// program's static destructors, and before findings().
+  void finish_program();
+
+  /// In order of first occurrence, without the suppressed ones.
+  [[nodiscard]] std::vector<ReportedFinding> findings() const;
+  [[nodiscard]] std::uint64_t checks() const;
+
+private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+/// A finding as it is printed: several lines, each ending in a newline.
+std::string finding_text(const ReportedFinding& finding);
+
+} // namespace mlasim
