@@ -22,12 +22,15 @@ struct BoundInput {
   const TensorDesc* desc = nullptr; ///< As this frame has it.
 };
 
+struct CvuResources;
+
 /// The memory of one job.
 struct JobBuffers {
   std::vector<BoundInput> inputs;
   std::span<std::byte> output;
   std::int64_t source_width = 0;
   std::int64_t source_height = 0;
+  const CvuResources* cvu = nullptr; ///< Needed by OpKind::Tiled alone.
   std::vector<std::string> warnings; ///< Filled by kernels; each becomes a warning finding.
 };
 

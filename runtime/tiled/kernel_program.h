@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "runtime/driver/op.h"
+#include "runtime/support/yaml.h"
+
+namespace mlasim {
+
+/// The CVU job that runs `kernel` on a frame of its inputs, and leaves its outputs. Whether its
+/// tiles fit is known once the driver loads it.
+std::shared_ptr<const JobProgram> make_kernel_program(std::shared_ptr<const TiledKernel> kernel);
+
+/// The same for the map under a scenario's `kernel:` key. Throws an InputError
+/// "source:line: cause" for an unknown, missing or bad key.
+std::shared_ptr<const JobProgram> read_kernel_program(const YamlNode& keys,
+                                                      std::string_view source);
+
+} // namespace mlasim
