@@ -31,8 +31,7 @@ public:
   Checker& checker();
   [[nodiscard]] const Platform& platform() const;
 
-  /// The figures so far, with budgets judged. Call it before stopping pipelines whose frames should
-  /// not count as dropped.
+  /// The figures so far, with budgets judged. Frames discarded by a stop are not drops.
   Report report();
 
   /// Writes every file that the options ask for, and returns 66 if there is an error finding,

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "runtime/driver/clock.h"
 #include "runtime/driver/device_memory.h"
@@ -10,6 +12,18 @@
 #include "runtime/driver/names.h"
 
 namespace mlasim {
+
+/// What the pipelines on one chip share.
+struct RuntimeState {
+  FrameId last_frame = 0;
+  std::uint64_t last_loan = 0;
+  std::uint32_t last_pipeline = 0;
+  std::unordered_set<NameId> pipeline_names; ///< Of those that are running.
+  /// The running thread's stack; unset if there is no program.
+  std::function<Site()> capture_site;
+  /// Destroyed pipelines whose work is still on the chip. Clear it before destroying the chip.
+  std::unordered_map<const void*, std::shared_ptr<void>> draining;
+};
 
 /// All that the runtime knows of the chip. Nothing here blocks, and no callback runs from inside
 /// the call that was given it.
@@ -36,11 +50,10 @@ public:
   /// Occupies an A65 core, then calls `done`.
   virtual void run_on_cpu(const CpuWork& work, WorkTag tag, Callback done) = 0;
 
-  /// The next frame's number.
-  FrameId next_frame_id() { return ++last_frame_; }
+  RuntimeState& runtime() { return runtime_; }
 
 private:
-  FrameId last_frame_ = 0;
+  RuntimeState runtime_;
 };
 
 } // namespace mlasim

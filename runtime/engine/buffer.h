@@ -40,17 +40,26 @@ public:
 
   void stamp_device_produced() { allocation_.device_produced = true; }
 
+  /// Remembers where the program let go of it, for a use-after-recycle finding.
+  void note_release(Site site) { released_ = site; }
+  [[nodiscard]] bool mapped() const { return mapping_ != nullptr; }
+
 protected:
   [[nodiscard]] Driver& driver() const { return driver_; }
-  [[nodiscard]] bool mapped() const { return mapping_ != nullptr; }
+  [[nodiscard]] Site released() const { return released_; }
+  void set_mapping(std::byte* mapping) { mapping_ = mapping; }
 
 private:
   Driver& driver_;
   Allocation& allocation_;
   std::byte* mapping_ = nullptr;
+  Site released_ = 0;
 };
 
 /// Memory outside any pool; null if there is none left.
 std::shared_ptr<Buffer> allocate_buffer(Driver& driver, const AllocationRequest& request);
+
+/// A copy of `source` in ordinary memory, which no device can use.
+std::shared_ptr<Buffer> copy_to_host(Driver& driver, Buffer& source);
 
 } // namespace mlasim

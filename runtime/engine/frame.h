@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "runtime/engine/buffer.h"
@@ -26,6 +27,14 @@ struct FrameTensor {
   std::shared_ptr<Buffer> buffer;
   std::uint64_t offset = 0;
   std::shared_ptr<const HostTensor> host;
+  /// Set by the pipeline: while it lives, the program must not store to a buffer that it pushed.
+  std::shared_ptr<void> flight;
+};
+
+/// A failure with one of Neat's error codes.
+struct RunFault {
+  std::string code;
+  std::string message;
 };
 
 struct Frame {
@@ -42,8 +51,12 @@ struct Frame {
   Site site = 0;
   std::int64_t source_width = 0; ///< Of the first image among the tensors pushed.
   std::int64_t source_height = 0;
-  bool trial = false;     ///< The build's own frame, left out of every figure.
-  bool processed = false; ///< A job has replaced the tensors that were pushed.
+  bool trial = false;         ///< The build's own frame, left out of every figure.
+  bool processed = false;     ///< A job has replaced the tensors that were pushed.
+  bool own_stream = false;    ///< `stream` was given, not taken from the input.
+  std::uint64_t sequence = 0; ///< Its place among the frames of its input, from 0.
+  /// Set if a stage refused the frame, which then travels on without tensors.
+  std::shared_ptr<const RunFault> failure;
   /// After a combine: the frames joined, in link order. `tensors` then lists all of theirs.
   std::vector<Frame> parts;
 };

@@ -15,12 +15,6 @@
 
 namespace mlasim {
 
-/// A failure with one of Neat's error codes.
-struct RunFault {
-  std::string code;
-  std::string message;
-};
-
 class BuildError : public std::runtime_error {
 public:
   explicit BuildError(RunFault cause)
