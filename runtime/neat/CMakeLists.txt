@@ -1,0 +1,20 @@
+mlasim_folder_sources(sources)
+add_library(sima_neat SHARED ${sources})
+add_library(SimaNeat::sima_neat ALIAS sima_neat)
+mlasim_use_layer(sima_neat mlasim_runtime)
+
+# Neat's reference pages include a header by its bare name, such as <Dequant.h>.
+foreach(folder "" pipeline model builder contracts graphs nodes/io nodes/common nodes/sima)
+  target_include_directories(sima_neat PUBLIC
+                             $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/${folder}>
+                             $<INSTALL_INTERFACE:include/${folder}>)
+endforeach()
+
+target_compile_features(sima_neat PUBLIC cxx_std_20)
+target_compile_definitions(sima_neat PUBLIC SIMA_WITH_OPENCV
+                                     PRIVATE MLASIM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(sima_neat PUBLIC opencv_core opencv_imgproc opencv_imgcodecs Threads::Threads
+                                PRIVATE nlohmann_json::nlohmann_json)
+
+mlasim_install_library(sima_neat)
+install(DIRECTORY include/ DESTINATION include)

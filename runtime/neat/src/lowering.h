@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "pipeline/Sample.h"
+#include "runtime/driver/op.h"
+#include "runtime/engine/frame.h"
+#include "runtime/neat/src/execution.h"
+
+namespace simaai::neat::internal {
+
+using TensorDescs = std::vector<mlasim::TensorDesc>;
+
+/// What a node sees of the pipeline that is being built. Node::lower runs inside a HostScope, for
+/// validate() too, and reports a fault by throwing NeatError or InputError.
+class Lowering {
+public:
+  /// Completes a pulled sample, whose tensors come from the frame's descriptions alone. `pushed`
+  /// is the sample that became `frame`, with the storage of its tensors dropped.
+  using Finisher =
+      std::function<void(Sample& pulled, const Sample& pushed, const mlasim::Frame& frame)>;
+  /// Throws NeatError unless the node's first job can take these tensors.
+  using InputCheck = std::function<void(const TensorDescs& pushed)>;
+
+  virtual ~Lowering() = default;
+
+  /// False if neither a sample input nor the Input's options say what arrives.
+  [[nodiscard]] virtual bool tensors_known() const = 0;
+  /// What arrives: after add_job, that job's results. If they are unknown, this abandons the
+  /// lowering, which is repeated at the first push.
+  [[nodiscard]] virtual const TensorDescs& tensors() const = 0;
+
+  /// The graph's options merged with a model's and a route's. Later calls of add_job use them.
+  virtual const Execution& execution(const Execution& model = {}, const Execution& route = {}) = 0;
+
+  /// Appends a stage. A positive `pool_buffers` is the node's own choice of pool size.
+  virtual void add_job(std::shared_ptr<const mlasim::JobProgram> program, int pool_buffers = 0) = 0;
+
+  /// Finishers run in the order of the nodes that a frame has passed.
+  virtual void finish_with(Finisher finisher) = 0;
+  /// Call before add_job. It applies to pushes that reach this node with no job in between, each
+  /// time their descriptions change. By default they must match the job's inputs in number, type
+  /// and size, or be images no larger than those.
+  virtual void check_input_with(InputCheck check) = 0;
+
+  /// The node's place in the graph, as element_names takes it.
+  [[nodiscard]] virtual int node_index() const = 0;
+};
+
+} // namespace simaai::neat::internal
