@@ -11,7 +11,7 @@ foreach(folder "" pipeline model builder contracts graphs nodes/io nodes/common 
 endforeach()
 
 target_compile_features(sima_neat PUBLIC cxx_std_20)
-target_compile_definitions(sima_neat PUBLIC SIMA_WITH_OPENCV
+target_compile_definitions(sima_neat INTERFACE SIMA_WITH_OPENCV
                                      PRIVATE MLASIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sima_neat PUBLIC opencv_core opencv_imgproc opencv_imgcodecs Threads::Threads
                                 PRIVATE nlohmann_json::nlohmann_json)

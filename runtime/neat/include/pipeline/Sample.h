@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "pipeline/PayloadType.h"
-#include "pipeline/TensorCore.h"
+#include "pipeline/Tensor.h"
 
 namespace cv {
 class Mat;
