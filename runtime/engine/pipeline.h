@@ -101,6 +101,8 @@ public:
 
   /// Why a push or pull at `node` is waiting, in the form of Parking::explain.
   [[nodiscard]] std::vector<Finding::Note> explain_wait(NodeIndex node) const;
+  /// For a time-out's message: which stage holds the oldest frame, and whether it is slow or stuck.
+  [[nodiscard]] std::string progress(NodeIndex node) const;
 
   class Core;
 

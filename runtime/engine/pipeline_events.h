@@ -50,6 +50,10 @@ struct PipelineClosed {
   Caller caller;
 };
 
+struct PipelineDestroyed {
+  std::uint32_t pipeline = 0;
+};
+
 /// read_on_cpu was called, whether or not an invalidate was due.
 struct BufferRead {
   BufferId buffer = 0;

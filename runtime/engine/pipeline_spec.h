@@ -49,7 +49,8 @@ struct CombineSpec {
 
 struct OutputSpec {
   QueueSpec queue;
-  /// The puller copies device tensors to its own memory, so the output holds no pool buffer.
+  /// Device tensors are copied to host memory before they are queued, so the output holds no pool
+  /// buffer.
   bool owned = false;
   /// Turns `owned` on for good when a device frame first finds the queue full.
   bool own_when_full = false;

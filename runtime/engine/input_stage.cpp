@@ -1,0 +1,178 @@
+#include "runtime/engine/input_stage.h"
+
+#include <algorithm>
+
+#include "runtime/engine/diagnosis.h"
+#include "runtime/engine/pipeline_core.h"
+
+namespace mlasim {
+namespace {
+
+/// Keeps the program's stores off a region that it pushed, until the last stage has read it.
+class Flight {
+public:
+  Flight(Pipeline::Core& core, const Frame& frame, const FrameTensor& tensor, bool first)
+      : core_(core), buffer_(tensor.buffer), region_{tensor.buffer->region().buffer, tensor.offset,
+                                                     tensor.bytes},
+        frame_(frame.id), counts_(first ? 1 : 0) {
+    core_.frames_in_flight += counts_;
+    core_.driver.memory().enter_flight(region_, frame_, frame.site, core_.frames_in_flight);
+  }
+  Flight(const Flight&) = delete;
+  Flight& operator=(const Flight&) = delete;
+
+  ~Flight() {
+    core_.frames_in_flight -= counts_;
+    core_.driver.memory().leave_flight(region_, frame_);
+  }
+
+private:
+  Pipeline::Core& core_;
+  std::shared_ptr<Buffer> buffer_;
+  Region region_;
+  FrameId frame_;
+  std::uint32_t counts_;
+};
+
+void note_source_image(Frame& frame) {
+  for (const FrameTensor& tensor : frame.tensors) {
+    const TensorDesc* desc = tensor.desc.get();
+    if (frame.source_width == 0 && desc != nullptr && desc->pixels != PixelFormat::None &&
+        desc->shape.size() >= 2) {
+      const std::size_t rows = desc->shape.size() == 4 ? 1 : 0;
+      frame.source_height = desc->shape[rows];
+      frame.source_width = desc->shape[rows + 1];
+    }
+  }
+}
+
+} // namespace
+
+InputStage::InputStage(Pipeline::Core& core, NameId name, const InputSpec& spec,
+                       NameId default_stream)
+    : Stage(core, name), queue_(core.events, name, spec.queue), default_stream_(default_stream) {}
+
+void InputStage::push(const PushRequest& request, Frame frame, Pipeline::PushDone done) {
+  frame.id = ++core().driver.runtime().last_frame;
+  frame.site = request.caller.site;
+  frame.own_stream = frame.stream != 0;
+  frame.stream = frame.own_stream ? frame.stream : default_stream_;
+  note_source_image(frame);
+  core().events.emit(PushCalled{core().id, &request, &frame});
+  begin_flight(frame);
+
+  const CpuWork call{.calls = 1, .tensors = static_cast<std::uint32_t>(frame.tensors.size())};
+  const WorkTag tag{name(), frame.id};
+  if (spare_.empty()) {
+    spare_.emplace_back();
+  }
+  const auto push = spare_.begin();
+  paying_.splice(paying_.end(), spare_, push);
+  *push = {request, tag.frame, std::make_unique<Frame>(std::move(frame)), std::move(done),
+           -core().clock.now()};
+  core().expect_completion();
+  core().driver.run_on_cpu(call, tag, [this, push] { on_call_paid(push); });
+}
+
+void InputStage::begin_flight(Frame& frame) {
+  bool first = true;
+  for (FrameTensor& tensor : frame.tensors) {
+    if (tensor.buffer) {
+      tensor.flight = std::make_shared<Flight>(core(), frame, tensor, first);
+      first = false;
+    }
+  }
+}
+
+void InputStage::on_call_paid(Pushes::iterator push) {
+  const Pipeline::Core::Completion entry(core());
+  push->call_time += core().clock.now();
+  if (closed_ || !core().running()) {
+    finish(paying_, push, refusal());
+  } else if (!queue_.full_for(push->frame->stream)) {
+    admit(paying_, push);
+  } else if (push->request.wait) {
+    waiting_.splice(waiting_.end(), paying_, push);
+    const Time deadline = later_by(core().clock.now(), push->request.timeout);
+    if (deadline != kNever) {
+      push->timer = core().clock.at(deadline, [this, push] { on_timeout(push); });
+    }
+  } else if (queue_.spec().overflow == Overflow::Block) {
+    finish(paying_, push, PushResult::Full);
+  } else {
+    admit(paying_, push);
+  }
+}
+
+void InputStage::on_timeout(Pushes::iterator push) {
+  const Pipeline::Core::Entry entry(core());
+  push->timer = 0;
+  report_exhausted_pools(core(), *this, push->request.caller.site, WaitEnd::TimeOut);
+  finish(waiting_, push, PushResult::TimedOut);
+}
+
+void InputStage::admit(Pushes& list, Pushes::iterator push) {
+  Frame& frame = *push->frame;
+  const bool refused =
+      queue_.spec().overflow == Overflow::DropIncoming && queue_.full_for(frame.stream);
+  frame.entered = core().clock.now() - push->call_time;
+  if (!refused && !frame.trial) {
+    frame.sequence = admitted_++;
+    ++core().counters.inputs_enqueued;
+    core().events.emit(FrameAccepted{core().id, &frame});
+  }
+  core().count_frames(1);
+  if (FramePtr lost = queue_.put(std::move(push->frame))) {
+    ++core().counters.inputs_dropped;
+    core().drop(std::move(lost), name(), FrameDropped::Cause::Overflow);
+  }
+  core().wake(*this);
+  finish(list, push, refused ? PushResult::Dropped : PushResult::Accepted);
+}
+
+void InputStage::finish(Pushes& list, Pushes::iterator push, PushResult result) {
+  if (push->timer != 0) {
+    core().clock.cancel(push->timer);
+  }
+  core().events.emit(PushReturned{push->request.caller, push->id, result});
+  const Pipeline::PushDone done = std::move(push->done);
+  push->frame.reset();
+  spare_.splice(spare_.begin(), list, push);
+  if (done) {
+    done(result);
+  }
+}
+
+PushResult InputStage::refusal() const {
+  return core().fault ? PushResult::Failed : PushResult::Closed;
+}
+
+void InputStage::close() {
+  closed_ = true;
+  core().wake(*this);
+  while (!waiting_.empty()) {
+    finish(waiting_, waiting_.begin(), refusal());
+  }
+}
+
+void InputStage::advance() {
+  while (!queue_.empty() && can_send(queue_.next())) {
+    core().counters.inputs_pushed += queue_.next().trial ? 0 : 1;
+    send(queue_.take());
+  }
+  // One at a time: admit() wakes the stage again, and its callback may change the list.
+  const auto next = std::ranges::find_if(
+      waiting_, [&](const Push& push) { return !queue_.full_for(push.frame->stream); });
+  if (next != waiting_.end()) {
+    admit(waiting_, next);
+  } else if (closed_ && queue_.empty()) {
+    close_outgoing();
+  }
+}
+
+void InputStage::discard() {
+  core().drop_all(queue_);
+  close();
+}
+
+} // namespace mlasim

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <list>
+
+#include "runtime/engine/stage.h"
+
+namespace mlasim {
+
+/// Admits pushed frames, or makes their pushers wait.
+class InputStage final : public Stage {
+public:
+  InputStage(Pipeline::Core& core, NameId name, const InputSpec& spec, NameId default_stream);
+
+  void push(const PushRequest& request, Frame frame, Pipeline::PushDone done);
+  void close();
+  [[nodiscard]] bool closed() const { return closed_; }
+
+  void advance() override;
+  void discard() override;
+  void visit_frames(const FrameVisitor& visitor) const override { queue_.visit(visitor); }
+
+private:
+  struct Push {
+    PushRequest request;
+    FrameId id = 0;
+    FramePtr frame;
+    Pipeline::PushDone done;
+    Duration call_time{}; ///< On the A65; it is part of the frame's latency.
+    Clock::TimerId timer = 0;
+  };
+  using Pushes = std::list<Push>;
+
+  void begin_flight(Frame& frame);
+  void on_call_paid(Pushes::iterator push);
+  void on_timeout(Pushes::iterator push);
+  void admit(Pushes& list, Pushes::iterator push);
+  void finish(Pushes& list, Pushes::iterator push, PushResult result);
+  [[nodiscard]] PushResult refusal() const;
+
+  FrameQueue queue_;
+  NameId default_stream_;
+  Pushes paying_;
+  Pushes waiting_;
+  Pushes spare_; ///< Nodes for reuse.
+  std::uint64_t admitted_ = 0;
+  bool closed_ = false;
+};
+
+} // namespace mlasim

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <list>
+
+#include "runtime/engine/program_loan.h"
+#include "runtime/engine/stage.h"
+
+namespace mlasim {
+
+/// Queues finished frames and hands them to pullers, as copies or as loans.
+class OutputStage final : public Stage {
+public:
+  OutputStage(Pipeline::Core& core, NameId name, const OutputSpec& spec);
+  ~OutputStage() override;
+
+  void pull(const PullRequest& request, Pipeline::PullDone done);
+  void end_loan(ProgramLoan& loan);
+
+  void advance() override;
+  void discard() override;
+  void visit_frames(const FrameVisitor& visitor) const override;
+
+  /// Oldest first.
+  [[nodiscard]] const std::vector<ProgramLoan*>& loans() const { return loans_; }
+  /// A frame is ready, but the program holds as many as it may.
+  [[nodiscard]] bool at_loan_limit() const;
+  [[nodiscard]] bool preparing() const { return preparing_; }
+
+private:
+  struct Pull {
+    PullRequest request;
+    Pipeline::PullDone done;
+    PullResult result;
+    std::uint64_t loan = 0;
+    Clock::TimerId timer = 0;
+  };
+  using Pulls = std::list<Pull>;
+
+  bool accept_next();
+  void prepare(Frame& frame, CpuWork& work);
+  void hand_over(Pull& pull);
+  void give_up(Pulls::iterator pull);
+  void pay(Pulls::iterator pull);
+  void on_call_paid(Pulls::iterator pull);
+  [[nodiscard]] bool ended() const;
+
+  OutputSpec spec_;
+  FrameQueue queue_;
+  FramePtr arriving_; ///< Being copied or invalidated, or waiting for room.
+  bool preparing_ = false;
+  bool audited_ = false;
+  Pulls waiting_;
+  Pulls paying_;
+  Pulls spare_; ///< Nodes for reuse.
+  std::vector<ProgramLoan*> loans_;
+};
+
+} // namespace mlasim

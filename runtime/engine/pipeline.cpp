@@ -1,0 +1,113 @@
+#include "runtime/engine/pipeline.h"
+
+#include <algorithm>
+
+#include "runtime/driver/host_scope.h"
+#include "runtime/engine/diagnosis.h"
+#include "runtime/engine/input_stage.h"
+#include "runtime/engine/output_stage.h"
+#include "runtime/engine/pipeline_core.h"
+
+namespace mlasim {
+namespace {
+
+template <typename Role, typename Kind> Kind* stage_as(const Pipeline::Core& core, NodeIndex node) {
+  return std::holds_alternative<Role>(core.spec.nodes.at(node).role)
+             ? static_cast<Kind*>(core.stages[node].get())
+             : nullptr;
+}
+
+template <typename Role, typename Kind> Kind& endpoint(const Pipeline::Core& core, NodeIndex node) {
+  Kind* stage = stage_as<Role, Kind>(core, node);
+  if (stage == nullptr) {
+    throw std::invalid_argument("'" + core.spec.nodes[node].name +
+                                "' is the wrong kind of endpoint");
+  }
+  return *stage;
+}
+
+} // namespace
+
+Pipeline::Pipeline(Driver& driver, PipelineSpec spec, Caller caller)
+    : core_(std::make_shared<Core>(driver, std::move(spec), caller)) {
+  core_->events.emit(PipelineBuilt{core_->id, &core_->spec, caller});
+}
+
+Pipeline::~Pipeline() {
+  const HostScope scope;
+  stop();
+  core_->events.emit(PipelineDestroyed{core_->id});
+  Core::abandon(std::move(core_));
+}
+
+void Pipeline::push(const PushRequest& request, Frame frame, PushDone done) {
+  endpoint<InputSpec, InputStage>(*core_, request.input)
+      .push(request, std::move(frame), std::move(done));
+}
+
+void Pipeline::pull(const PullRequest& request, PullDone done) {
+  const Core::Entry entry(*core_);
+  endpoint<OutputSpec, OutputStage>(*core_, request.output).pull(request, std::move(done));
+}
+
+void Pipeline::close_input(std::optional<NodeIndex> input, Caller caller) {
+  Core& core = *core_;
+  const Core::Entry entry(core);
+  core.events.emit(PipelineClosed{core.id, false, input, caller});
+  for (NodeIndex node = 0; node < core.stages.size(); ++node) {
+    InputStage* stage = stage_as<InputSpec, InputStage>(core, node);
+    if (stage != nullptr && input.value_or(node) == node) {
+      stage->close();
+    }
+  }
+}
+
+void Pipeline::stop(Caller caller) {
+  if (!core_->stopped) {
+    core_->events.emit(PipelineClosed{core_->id, true, std::nullopt, caller});
+    core_->stop();
+  }
+}
+
+std::uint32_t Pipeline::id() const { return core_->id; }
+const PipelineSpec& Pipeline::spec() const { return core_->spec; }
+const PipelineCounters& Pipeline::counters() const { return core_->counters; }
+NameId Pipeline::name_of(NodeIndex node) const { return core_->stages.at(node)->name(); }
+bool Pipeline::stopped() const { return core_->stopped; }
+const std::optional<RunFault>& Pipeline::fault() const { return core_->fault; }
+
+bool Pipeline::accepts_input() const {
+  for (NodeIndex node = 0; node < core_->stages.size(); ++node) {
+    const InputStage* stage = stage_as<InputSpec, InputStage>(*core_, node);
+    if (stage != nullptr && !stage->closed()) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::vector<Finding::Note> Pipeline::explain_wait(NodeIndex node) const {
+  return explain_endless_wait(*core_, *core_->stages.at(node));
+}
+
+std::string Pipeline::progress(NodeIndex node) const {
+  return describe_progress(*core_, *core_->stages.at(node));
+}
+
+void read_on_cpu(Driver& driver, Buffer& buffer, Caller caller, Callback done) {
+  driver.events().emit(BufferRead{buffer.region().buffer, caller});
+  CpuWork work;
+  buffer.prepare_cpu_access(work);
+  if (work.invalidate_bytes == 0) {
+    done();
+  } else {
+    driver.run_on_cpu(work, {}, std::move(done));
+  }
+}
+
+void work_on_cpu(Driver& driver, const CpuWork& work, Caller caller, Callback done) {
+  driver.events().emit(CallerWorked{&work, caller});
+  driver.run_on_cpu(work, {}, std::move(done));
+}
+
+} // namespace mlasim

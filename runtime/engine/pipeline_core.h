@@ -1,0 +1,100 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/engine/stage.h"
+
+namespace mlasim {
+
+/// The stages and links of a pipeline, and the loop that advances them. It outlives its Pipeline
+/// while the chip still has work of its own.
+class Pipeline::Core {
+public:
+  /// Held by every way into the pipeline. Woken stages advance when the outermost one ends, so no
+  /// stage is ever entered twice.
+  class Entry {
+  public:
+    explicit Entry(Core& core) : core_(core) { ++core_.depth_; }
+    Entry(const Entry&) = delete;
+    Entry& operator=(const Entry&) = delete;
+    ~Entry() { core_.leave(); }
+
+  private:
+    Core& core_;
+  };
+
+  /// The Entry of a callback that expect_completion() announced.
+  class Completion : Entry {
+  public:
+    explicit Completion(Core& core) : Entry(core) { --core.expected_; }
+  };
+
+  Core(Driver& chip, PipelineSpec plan, Caller builder);
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+  ~Core();
+
+  void wake(Stage& stage) {
+    if (!stage.awake) {
+      stage.awake = true;
+      awake_.push_back(&stage);
+    }
+  }
+  void expect_completion() { ++expected_; }
+
+  /// Keeps the ledger that audit() checks: +1 for each frame accepted or copied, -1 for each that
+  /// is delivered or merged.
+  void count_frames(int change) { live_frames_ += change; }
+  void drop(FramePtr frame, NameId place, FrameDropped::Cause cause);
+  void drop_all(FrameQueue& queue);
+  /// Reports a `runtime-invariant` finding if a frame or a pool buffer is unaccounted for.
+  void audit() const;
+
+  void stop();
+  /// Ends the run. Frames that have reached an output can still be pulled.
+  void fail(RunFault cause);
+  [[nodiscard]] bool running() const { return !stopped && !fault; }
+  /// Why frames are dropped once the run has ended.
+  [[nodiscard]] FrameDropped::Cause ending() const {
+    return fault ? FrameDropped::Cause::Failed : FrameDropped::Cause::Stopped;
+  }
+  /// The Pipeline is gone; `self` is kept for as long as a callback may come.
+  static void abandon(std::shared_ptr<Core> self);
+
+  /// Every frame, with the stage that has it or that it waits for.
+  void
+  visit_frames(const std::function<void(const Frame&, const Stage&, bool queued)>& visitor) const;
+
+  /// "pipeline/part".
+  NameId qualified(const std::string& part);
+
+  Driver& driver;
+  Clock& clock;
+  EventStream& events;
+  const PipelineSpec spec;
+  const std::uint32_t id;
+  const Site built_at;
+  PipelineCounters counters;
+  bool stopped = false;
+  std::optional<RunFault> fault;
+  std::uint32_t frames_in_flight = 0; ///< That hold a buffer which the program pushed.
+  std::vector<std::unique_ptr<Stage>> stages;
+
+private:
+  void build();
+  void leave();
+  void discard();
+
+  NameId name_ = 0;
+  std::deque<Link> links_;
+  std::vector<Stage*> awake_;
+  int depth_ = 0;
+  std::uint64_t expected_ = 0;
+  std::int64_t live_frames_ = 0;
+  bool abandoned_ = false;
+};
+
+} // namespace mlasim

@@ -1,0 +1,81 @@
+#include "runtime/engine/stage.h"
+
+#include <algorithm>
+
+#include "runtime/engine/pipeline_core.h"
+
+namespace mlasim {
+
+Link* Stage::ready_link() const {
+  std::size_t index = turn_;
+  for (std::size_t tried = 0; tried < incoming.size(); ++tried, ++index) {
+    index = index == incoming.size() ? 0 : index;
+    if (!incoming[index]->queue.empty()) {
+      return incoming[index];
+    }
+  }
+  return nullptr;
+}
+
+FramePtr Stage::take_from(Link& link) {
+  while (incoming[turn_] != &link) {
+    turn_ = (turn_ + 1) % incoming.size();
+  }
+  turn_ = turn_ + 1 == incoming.size() ? 0 : turn_ + 1;
+  if (link.queue.blocks(link.queue.next().stream)) {
+    core_.wake(link.from);
+  }
+  return link.queue.take();
+}
+
+bool Stage::incoming_ended() const {
+  return std::ranges::all_of(incoming,
+                             [](const Link* link) { return link->closed && link->queue.empty(); });
+}
+
+bool Stage::can_send(const Frame& frame) const {
+  return std::ranges::none_of(outgoing, [&](const Link* link) {
+    return link->queue.blocks(link->stream != 0 ? link->stream : frame.stream);
+  });
+}
+
+void Stage::send(FramePtr frame) {
+  for (std::size_t index = 0; index + 1 < outgoing.size(); ++index) {
+    core_.count_frames(1);
+    put_on(*outgoing[index], std::make_unique<Frame>(*frame));
+  }
+  put_on(*outgoing.back(), std::move(frame));
+}
+
+void Stage::put_on(Link& link, FramePtr frame) {
+  if (link.stream != 0) {
+    frame->stream = link.stream;
+    frame->own_stream = true;
+  }
+  core_.wake(link.to);
+  if (FramePtr lost = link.queue.put(std::move(frame))) {
+    ++core_.counters.link_drops;
+    core_.drop(std::move(lost), link.queue.name(), FrameDropped::Cause::Overflow);
+  }
+}
+
+void Stage::close_outgoing() {
+  for (Link* link : outgoing) {
+    if (!link->closed) {
+      link->closed = true;
+      core_.wake(link->to);
+    }
+  }
+}
+
+void RelayStage::advance() {
+  for (Link* link = ready_link(); link != nullptr && can_send(link->queue.next());
+       link = ready_link()) {
+    send(take_from(*link));
+  }
+  if (incoming_ended()) {
+    close_outgoing();
+  }
+}
+
+} // namespace mlasim

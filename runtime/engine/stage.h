@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "runtime/engine/frame_queue.h"
+#include "runtime/engine/pipeline_events.h"
+
+namespace mlasim {
+
+class Stage;
+
+struct Link {
+  FrameQueue queue;
+  Stage& from;
+  Stage& to;
+  NameId stream = 0;
+  bool closed = false; ///< `from` will send no more.
+};
+
+using FrameVisitor = std::function<void(const Frame&)>;
+
+/// A node of a running pipeline. It does whatever it can in advance(), and is woken again when a
+/// frame, room or a completion arrives.
+class Stage {
+public:
+  Stage(Pipeline::Core& core, NameId name) : core_(core), name_(name) {}
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+  virtual ~Stage() = default;
+
+  virtual void advance() = 0;
+  /// The run has ended: drops every frame that the chip is not working on, and ends every wait.
+  virtual void discard() = 0;
+  /// The frames inside the stage, apart from those on its links.
+  virtual void visit_frames(const FrameVisitor& visitor) const = 0;
+
+  [[nodiscard]] NameId name() const { return name_; }
+
+  std::vector<Link*> incoming;
+  std::vector<Link*> outgoing;
+  bool awake = false;
+
+protected:
+  [[nodiscard]] Pipeline::Core& core() const { return core_; }
+
+  /// The incoming link whose turn it is, or null if all are empty.
+  [[nodiscard]] Link* ready_link() const;
+  FramePtr take_from(Link& link);
+  /// No frame waits on an incoming link, and none will come.
+  [[nodiscard]] bool incoming_ended() const;
+
+  [[nodiscard]] bool can_send(const Frame& frame) const;
+  /// Gives every outgoing link the frame; can_send() must hold.
+  void send(FramePtr frame);
+  void close_outgoing();
+
+private:
+  void put_on(Link& link, FramePtr frame);
+
+  Pipeline::Core& core_;
+  NameId name_;
+  std::size_t turn_ = 0;
+};
+
+/// Passes frames on unchanged.
+class RelayStage final : public Stage {
+public:
+  using Stage::Stage;
+
+  void advance() override;
+  void discard() override {}
+  void visit_frames(const FrameVisitor& /*visitor*/) const override {}
+};
+
+} // namespace mlasim
