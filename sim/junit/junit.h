@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "sim/report/report.h"
+
+namespace mlasim {
+
+/// One test suite: a failed case for each error finding, and a case for the run as a whole that
+/// carries the summary and the warnings. Times are simulated.
+std::string junit_xml(const Report& report);
+
+} // namespace mlasim
