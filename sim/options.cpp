@@ -88,6 +88,8 @@ void add_sim_options(po::options_description& description, SimOptions& options) 
   add("fault", po::value(&options.faults)->value_name("KIND[@N]"), "inject a fault; repeatable");
   add("suppressions", po::value(&options.suppressions)->value_name("FILE"),
       "silence the findings that FILE lists");
+  add("watch", po::value(&options.watches)->value_name("BUFFER:OFFSET"),
+      "find the store that a finding could only infer");
   add("quiet,q", po::bool_switch(&options.quiet), "print no summary");
   add_budgets(description, options.budgets);
   add_files(description, options.files);

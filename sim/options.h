@@ -49,6 +49,7 @@ struct SimOptions {
   ModelOverrides models;
   std::vector<std::string> faults;
   std::vector<std::string> suppressions; ///< Files.
+  std::vector<std::string> watches;      ///< Each BUFFER:OFFSET.
   Budgets budgets;
   OutputFiles files;
 };

@@ -12,6 +12,9 @@ namespace mlasim {
 
 class Checker;
 
+/// The platform that `options` name, with their settings. Throws InputError.
+Platform configured_platform(const SimOptions& options);
+
 /// One run: the platform, its chip and memory, and everything that listens to them.
 class Simulation {
 public:
@@ -23,6 +26,9 @@ public:
   /// `options.settings` must all be platform keys. Throws InputError, also for an output file that
   /// cannot be created.
   Simulation(const SimOptions& options, Workload workload, std::string subject);
+  /// On `platform`, in place of the options' platform and settings.
+  Simulation(const Platform& platform, const SimOptions& options, Workload workload,
+             std::string subject);
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
   ~Simulation();
@@ -31,7 +37,8 @@ public:
   Checker& checker();
   [[nodiscard]] const Platform& platform() const;
 
-  /// The figures so far, with budgets judged. Frames discarded by a stop are not drops.
+  /// The figures so far; the first call judges the budgets. Frames that a stop discards are not
+  /// drops.
   Report report();
 
   /// Writes every file that the options ask for, and returns 66 if there is an error finding,

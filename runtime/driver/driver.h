@@ -21,6 +21,10 @@ struct RuntimeState {
   std::unordered_set<NameId> pipeline_names; ///< Of those that are running.
   /// The running thread's stack; unset if there is no program.
   std::function<Site()> capture_site;
+  /// The running thread; unset if there is no program.
+  std::function<ThreadId()> current_thread;
+  /// Above 0 while the engine is at work, whose own use of memory a trace need not record.
+  int engine_depth = 0;
   /// Destroyed pipelines whose work is still on the chip. Clear it before destroying the chip.
   std::unordered_map<const void*, std::shared_ptr<void>> draining;
 };

@@ -174,6 +174,7 @@ bool JobStage::copy_in() {
   core().expect_completion();
   core().driver.run_on_cpu(work, {name(), next_->id}, [this] {
     const Pipeline::Core::Completion entry(core());
+    core().events.emit(FrameCopied{name(), *copying_since_});
     copying_since_.reset();
     core().wake(*this);
   });

@@ -114,8 +114,9 @@ bool OutputStage::accept_next() {
     if (work.copy_bytes + work.invalidate_bytes > 0) {
       preparing_ = true;
       core().expect_completion();
-      core().driver.run_on_cpu(work, {name(), arriving_->id}, [this] {
+      core().driver.run_on_cpu(work, {name(), arriving_->id}, [this, since = core().clock.now()] {
         const Pipeline::Core::Completion entry(core());
+        core().events.emit(FrameCopied{name(), since});
         preparing_ = false;
         core().wake(*this);
       });

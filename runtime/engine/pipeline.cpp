@@ -30,7 +30,7 @@ template <typename Role, typename Kind> Kind& endpoint(const Pipeline::Core& cor
 
 Pipeline::Pipeline(Driver& driver, PipelineSpec spec, Caller caller)
     : core_(std::make_shared<Core>(driver, std::move(spec), caller)) {
-  core_->events.emit(PipelineBuilt{core_->id, &core_->spec, caller});
+  core_->events.emit(PipelineBuilt{core_->id, &core_->spec, caller, this});
 }
 
 Pipeline::~Pipeline() {

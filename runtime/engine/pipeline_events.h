@@ -12,6 +12,7 @@ struct PipelineBuilt {
   std::uint32_t pipeline = 0;
   const PipelineSpec* spec = nullptr;
   Caller caller;
+  const Pipeline* built = nullptr;
 };
 
 struct PushCalled {
@@ -94,6 +95,12 @@ struct LevelChanged {
   NameId name = 0;
   std::uint32_t level = 0;
   std::uint32_t capacity = 0;
+};
+
+/// A node has copied a frame to or from host memory, or invalidated it, from `since` until now.
+struct FrameCopied {
+  NameId node = 0;
+  Time since{};
 };
 
 /// A stage had a frame to start but no free buffer, from `since` until now.

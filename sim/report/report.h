@@ -49,6 +49,7 @@ struct StageFigures {
   double run_ms = 0;       ///< On the unit, transfers included.
   double complete_ms = 0;  ///< Interrupt and A65 work.
   std::string time_source; ///< Where a network's cycles came from; empty for other stages.
+  bool async = true;
 };
 
 /// A pool or a queue.
@@ -91,6 +92,7 @@ struct Report {
   bool timing_only = false;
   std::string program_time; ///< How the program's own computing was charged; empty without one.
   double simulated_seconds = 0;
+  double active_seconds = 0; ///< From the first push to the last delivery.
   std::uint64_t frames = 0;
   std::uint64_t dropped = 0;
   double throughput_fps = 0;
@@ -107,6 +109,7 @@ struct Report {
   std::vector<StreamFigures> streams;
   std::vector<UnitFigures> units;
   std::vector<StageFigures> stages;
+  std::vector<UnitFigures> copies; ///< By node: copies to or from the host, made one at a time.
   std::vector<LevelFigures> pools;
   std::vector<LevelFigures> queues;
   std::string bottleneck; ///< One sentence.
@@ -116,6 +119,8 @@ struct Report {
 
   [[nodiscard]] bool has_errors() const;
 };
+
+inline constexpr const char* kReportSchema = "mlasim.report/1";
 
 Json report_json(const Report& report);
 
