@@ -8,6 +8,7 @@
 #include "runtime/support/files.h"
 #include "runtime/support/input_error.h"
 #include "sim/checker/checker.h"
+#include "sim/junit/junit.h"
 #include "sim/report/statistics.h"
 #include "sim/report/verdicts.h"
 #include "sim/views/perfetto_writer.h"
@@ -120,6 +121,9 @@ int Simulation::publish(const Report& report) {
   Parts& parts = *parts_;
   if (parts.report_file) {
     commit(*parts.report_file, json_text(report_json(report)));
+  }
+  if (parts.junit_file) {
+    commit(*parts.junit_file, junit_xml(report));
   }
   if (parts.page) {
     commit(*parts.html_file, parts.page->html(report));

@@ -61,7 +61,7 @@ void write_all(int descriptor, std::string_view bytes, const fs::path& path) {
   }
 }
 
-AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
+AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)), owner_(::getpid()) {
   std::error_code error;
   const fs::file_status status = fs::status(path_, error);
   const bool inherited = path_ == "/dev/stdout" || path_ == "/dev/stderr";
@@ -84,15 +84,19 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
 
 AtomicFile::~AtomicFile() {
   ::close(descriptor_);
-  if (!unnamed_ && !staging_name_.empty()) {
+  if (!unnamed_ && !staging_name_.empty() && ::getpid() == owner_) {
     ::unlink(staging_name_.c_str());
   }
 }
 
-void AtomicFile::write(std::string_view bytes) { write_all(descriptor_, bytes, path_); }
+void AtomicFile::write(std::string_view bytes) {
+  if (::getpid() == owner_) {
+    write_all(descriptor_, bytes, path_);
+  }
+}
 
 void AtomicFile::commit() {
-  if (staging_name_.empty()) {
+  if (staging_name_.empty() || ::getpid() != owner_) {
     return;
   }
   if (unnamed_) {

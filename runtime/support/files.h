@@ -14,7 +14,8 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t limit);
 std::string read_text_file(const std::filesystem::path& path, std::uint64_t limit);
 
 /// A file that appears whole at commit(), or not at all: until then it has no name, so even
-/// SIGKILL leaves nothing behind. Devices and pipes are written directly. Throws InputError.
+/// SIGKILL leaves nothing behind. Devices and pipes are written directly, and a forked child's copy
+/// writes nothing. Throws InputError.
 class AtomicFile {
 public:
   explicit AtomicFile(std::filesystem::path path);
@@ -28,6 +29,7 @@ public:
 
 private:
   std::filesystem::path path_;
+  int owner_;
   std::string staging_name_;
   int descriptor_ = -1;
   bool unnamed_ = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/program_options/option.hpp>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/positional_options.hpp>
 #include <boost/program_options/value_semantic.hpp>
@@ -21,6 +22,8 @@ public:
 
   /// Binds options to the command's own members.
   virtual void declare(CommandLine& line) = 0;
+  /// The options as they were typed, before run().
+  virtual void given(const std::vector<boost::program_options::option>& /*options*/) {}
   /// Returns the exit status. An InputError gives status 2.
   virtual int run() = 0;
 };

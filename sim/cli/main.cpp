@@ -67,12 +67,12 @@ int run_command(const Entry& entry, const std::vector<std::string>& arguments) {
     // An abbreviation that works today would break when an option is added.
     const int style =
         po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
-    po::store(po::command_line_parser(arguments)
-                  .options(all)
-                  .positional(line.positions)
-                  .style(style)
-                  .run(),
-              values);
+    const po::parsed_options parsed = po::command_line_parser(arguments)
+                                          .options(all)
+                                          .positional(line.positions)
+                                          .style(style)
+                                          .run();
+    po::store(parsed, values);
     if (values.count("help") != 0) {
       std::cout << fmt::format("Usage: mlasim {} {}\n\n{}.\n\n", entry.help.name,
                                entry.help.operands, entry.help.summary)
@@ -80,6 +80,7 @@ int run_command(const Entry& entry, const std::vector<std::string>& arguments) {
       return 0;
     }
     po::notify(values);
+    command->given(parsed.options);
   } catch (const po::unknown_option& error) {
     throw InputError(fmt::format("{}; did you mean '{}'?", error.what(),
                                  nearest_option(error.get_option_name(), line)));

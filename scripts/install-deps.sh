@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Installs the Debian packages that are missing from the named groups: build, test, lint, bench.
+set -euo pipefail
+
+declare -A groups=(
+  [build]="ca-certificates cmake g++ ninja-build pkg-config libarchive-dev
+    libboost-program-options-dev libdw-dev libfmt-dev libhwy-dev libonnx-dev libopencv-dev
+    libprotobuf-dev libprotozero-dev libsystemc-dev libyaml-cpp-dev libzydis-dev
+    nlohmann-json3-dev"
+  [test]="chromium gdb libeigen3-dev libgtest-dev parallel python3-jsonschema"
+  [lint]="clang-format clang-tidy git libbenchmark-dev liblttng-ust-dev python3-venv shellcheck"
+  [bench]="hyperfine libbenchmark-dev python3-simpy python3-venv valgrind"
+)
+
+wanted=()
+for group in "$@"; do
+  read -r -d '' -a packages <<<"${groups[$group]:?is not a group}" || true
+  wanted+=("${packages[@]}")
+done
+
+if ! command -v dpkg-query >/dev/null; then
+  echo "This is not Debian. Have the equivalents of these installed: ${wanted[*]}" >&2
+  exit 0
+fi
+
+missing=()
+for package in "${wanted[@]}"; do
+  if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+    missing+=("$package")
+  fi
+done
+((${#missing[@]} > 0)) || exit 0
+
+as_root=()
+if ((EUID != 0)); then
+  if ! command -v sudo >/dev/null; then
+    echo "Run this as root, then try again: apt-get install ${missing[*]}" >&2
+    exit 1
+  fi
+  as_root=(sudo)
+fi
+echo "Installing ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
