@@ -25,7 +25,7 @@ void quantize(TensorIn from, TensorOut to, Rounding rounding = Rounding::Nearest
 /// Dense integers to dense FP32 or BF16, by the input's quantisation.
 void dequantize(TensorIn from, TensorOut to);
 
-/// Dense FP32 to dense BF16, or back.
+/// Between dense floating-point types.
 void cast(TensorIn from, TensorOut to);
 
 /// Dense to the output's tiling. Padding is written as zeros.
@@ -40,6 +40,6 @@ void slice(TensorIn from, TensorOut to, const Shape& begin);
 /// Whichever of detessellate, quantize, dequantize, cast and tessellate lead from one description
 /// to the other, which has as many elements. An integer without quantisation has a scale of 1, and
 /// integers of one type keep their codes.
-void convert(TensorIn from, TensorOut to);
+void convert(TensorIn from, TensorOut to, Rounding rounding = Rounding::NearestEven);
 
 } // namespace mlasim

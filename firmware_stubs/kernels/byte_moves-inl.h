@@ -1,0 +1,202 @@
+// The byte shuffles of tessellation. Highway compiles this header once for each target, hence the
+// guard that toggles.
+#if defined(MLASIM_BYTE_MOVES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef MLASIM_BYTE_MOVES_INL_H
+#undef MLASIM_BYTE_MOVES_INL_H
+#else
+#define MLASIM_BYTE_MOVES_INL_H
+#endif
+
+#include <array>
+#include <cstring>
+#include <hwy/highway.h>
+#include <span>
+
+#include "firmware_stubs/kernels/tile_walk.h"
+
+#undef MLASIM_HAS_VECTORS
+#define MLASIM_HAS_VECTORS (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
+
+HWY_BEFORE_NAMESPACE();
+namespace mlasim::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Byte = std::uint8_t;
+
+/// Sixteen BF16 values to their low bytes and their high bytes.
+HWY_INLINE void split_group(const Byte* values, Byte* low, Byte* high) {
+#if MLASIM_HAS_VECTORS
+  const hn::Full128<Byte> group;
+  const auto first = LoadU(group, values);
+  const auto second = LoadU(group, values + kGroupChannels);
+  StoreU(ConcatEven(group, second, first), group, low);
+  StoreU(ConcatOdd(group, second, first), group, high);
+#else
+  for (std::int64_t channel = 0; channel < kGroupChannels; ++channel) {
+    low[channel] = values[2 * channel];
+    high[channel] = values[2 * channel + 1];
+  }
+#endif
+}
+
+HWY_INLINE void join_group(const Byte* low, const Byte* high, Byte* values) {
+#if MLASIM_HAS_VECTORS
+  const hn::Full128<Byte> group;
+  const auto lows = LoadU(group, low);
+  const auto highs = LoadU(group, high);
+  StoreU(InterleaveLower(group, lows, highs), group, values);
+  StoreU(InterleaveUpper(group, lows, highs), group, values + kGroupChannels);
+#else
+  for (std::int64_t channel = 0; channel < kGroupChannels; ++channel) {
+    values[2 * channel] = low[channel];
+    values[2 * channel + 1] = high[channel];
+  }
+#endif
+}
+
+/// Stores fewer than 16 channels as a whole group, with zeros after them. It may read up to `end`.
+template <bool kPlanes>
+HWY_INLINE void pad_group(const Byte* values, [[maybe_unused]] const Byte* end,
+                          std::int64_t channels, Byte* low, Byte* high) {
+  constexpr std::int64_t kElement = kPlanes ? 2 : 1;
+#if MLASIM_HAS_VECTORS
+  if (HWY_LIKELY(end - values >= kElement * kGroupChannels)) {
+    const hn::Full128<Byte> group;
+    const auto used = VecFromMask(group, FirstN(group, channels));
+    const auto first = LoadU(group, values);
+    if constexpr (kPlanes) {
+      const auto second = LoadU(group, values + kGroupChannels);
+      StoreU(ConcatEven(group, second, first) & used, group, low);
+      StoreU(ConcatOdd(group, second, first) & used, group, high);
+    } else {
+      StoreU(first & used, group, low);
+    }
+    return;
+  }
+#endif
+  for (std::int64_t channel = 0; channel < kGroupChannels; ++channel) {
+    low[channel] = channel < channels ? values[kElement * channel] : 0;
+    if constexpr (kPlanes) {
+      high[channel] = channel < channels ? values[2 * channel + 1] : 0;
+    }
+  }
+}
+
+/// Copies `length` bytes, from kMove to twice that, in one or two moves of a fixed size.
+template <std::int64_t kMove, bool kExact> struct ShortCopy {
+  std::int64_t length;
+
+  HWY_INLINE void operator()(Byte* to, const Byte* from) const {
+    std::memcpy(to, from, kMove);
+    if constexpr (!kExact) {
+      std::memcpy(to + length - kMove, from + length - kMove, kMove);
+    }
+  }
+};
+
+/// Gives `loop` a copier of 1 to 31 bytes. A call of memcpy for each pixel would cost ten times more.
+template <std::int64_t kMove = 16, typename Loop>
+HWY_INLINE void with_short_copy(std::int64_t length, Loop loop) {
+  if constexpr (kMove == 1) {
+    loop(ShortCopy<1, true>{length});
+  } else if (length == kMove) {
+    loop(ShortCopy<kMove, true>{length});
+  } else if (length > kMove) {
+    loop(ShortCopy<kMove, false>{length});
+  } else {
+    with_short_copy<kMove / 2>(length, loop);
+  }
+}
+
+/// Turns runs of BF16 pixels of up to 8 channels, such as a picture's, to byte planes or back.
+/// No byte moves as far as 8 places, so each 16-byte block of the result comes from the two blocks
+/// that start a little before it and a little after it.
+class PixelShuffle {
+public:
+  PixelShuffle(std::int64_t channels, bool to_planes)
+      : pixel_(channels <= kMaxChannels ? 2 * channels : 0), reach_(channels - 1) {
+    if (!usable()) {
+      return;
+    }
+    for (std::int64_t place = 0; place < pixel_; ++place) {
+      origin_[place] = static_cast<Byte>(to_planes ? place % channels * 2 + place / channels
+                                                   : place / 2 + place % 2 * channels);
+    }
+    // The last vector of a run ends with a pixel, and the others start with one.
+    stride_ = kVector / pixel_ * pixel_;
+    picks_ = picks_from(0);
+    last_picks_ = picks_from((stride_ + pixel_ - kVector) % pixel_);
+  }
+
+  [[nodiscard]] bool usable() const { return pixel_ != 0; }
+
+  /// `from` lies in `readable`.
+  HWY_INLINE void shuffle(const Byte* from, Byte* to, std::int64_t length,
+                          [[maybe_unused]] std::span<const Byte> readable) const {
+    std::int64_t begin = 0;
+    std::int64_t end = 0;
+#if MLASIM_HAS_VECTORS
+    if (length >= kVector + 2 * pixel_) {
+      begin = from - readable.data() < reach_ ? pixel_ : 0;
+      end = length - (readable.data() + readable.size() - from < length + reach_ ? pixel_ : 0);
+      const std::int64_t reach = reach_;
+      const std::int64_t stride = stride_;
+      const auto picks = LoadU(kBytes, picks_.data());
+      for (std::int64_t at = begin; at + kVector < end; at += stride) {
+        shuffle_vector(from + at, to + at, reach, picks);
+      }
+      shuffle_vector(from + end - kVector, to + end - kVector, reach,
+                     LoadU(kBytes, last_picks_.data()));
+    }
+#endif
+    shuffle_bytes(from, to, begin);
+    shuffle_bytes(from + end, to + end, length - end);
+  }
+
+private:
+  static constexpr std::int64_t kMaxChannels = 8;
+#if MLASIM_HAS_VECTORS
+  static constexpr hn::ScalableTag<Byte> kBytes{};
+  static constexpr std::int64_t kVector = hn::MaxLanes(kBytes);
+
+  static HWY_INLINE void shuffle_vector(const Byte* from, Byte* to, std::int64_t reach,
+                                        hn::Vec<hn::ScalableTag<Byte>> picks) {
+    const auto before = TableLookupBytes(LoadU(kBytes, from - reach), picks & Set(kBytes, 15));
+    const auto after = TableLookupBytes(LoadU(kBytes, from + reach),
+                                        (picks - Set(kBytes, 2 * reach)) & Set(kBytes, 15));
+    StoreU(IfThenElse(TestBit(picks, Set(kBytes, 16)), after, before), kBytes, to);
+  }
+#else
+  static constexpr std::int64_t kVector = 16;
+#endif
+
+  /// For each lane, its byte's distance from the start of the earlier block.
+  [[nodiscard]] std::array<Byte, kVector> picks_from(std::int64_t place) const {
+    std::array<Byte, kVector> picks{};
+    for (std::int64_t lane = 0; lane < kVector; ++lane) {
+      picks[lane] = static_cast<Byte>(lane % 16 + origin_[place] - place + reach_);
+      place = place + 1 == pixel_ ? 0 : place + 1;
+    }
+    return picks;
+  }
+
+  HWY_INLINE void shuffle_bytes(const Byte* from, Byte* to, std::int64_t length) const {
+    for (std::int64_t start = 0; start < length; start += pixel_) {
+      for (std::int64_t place = 0; place < pixel_; ++place) {
+        to[start + place] = from[start + origin_[place]];
+      }
+    }
+  }
+
+  std::int64_t pixel_;
+  std::int64_t reach_;
+  std::int64_t stride_ = 0;
+  std::array<Byte, 2 * kMaxChannels> origin_{}; ///< Where in a pixel each byte comes from.
+  std::array<Byte, kVector> picks_{};
+  std::array<Byte, kVector> last_picks_{};
+};
+
+} // namespace mlasim::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "firmware_stubs/kernels/tensor_kernels.h"
+
+namespace mlasim {
+
+/// Throws InputError unless `to` can hold the result.
+void check_preprocess(const TensorDesc& to, const PreprocessParams& params);
+
+/// Colour, resize, normalise and convert. Throws BadData if `from` is not a picture, or not as
+/// many pictures as `to` has.
+void preprocess(TensorIn from, TensorOut to, const PreprocessParams& params);
+
+} // namespace mlasim

@@ -1,0 +1,202 @@
+#include <array>
+#include <cstring>
+
+#include "firmware_stubs/kernels/tensor_kernels.h"
+#include "firmware_stubs/kernels/tile_walk.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "firmware_stubs/kernels/tessellate.cpp"
+#include "firmware_stubs/kernels/highway_targets.h"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "firmware_stubs/kernels/byte_moves-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace mlasim::HWY_NAMESPACE {
+namespace {
+
+/// Moves tiles one way. Both ways share the walk, so each is the other's inverse.
+template <bool kToTiles> class TileMover {
+public:
+  using Dense = std::conditional_t<kToTiles, const Byte*, Byte*>;
+  using Tiled = std::conditional_t<kToTiles, Byte*, const Byte*>;
+
+  TileMover(Dense dense, Tiled tiled, const TensorDesc& desc, std::size_t source_bytes)
+      : dense_(dense), tiled_(tiled), source_(source(dense, tiled), source_bytes),
+        short_pixels_(desc.dtype == DType::BFloat16 ? as_nhwc(desc.shape)[3] : 0, kToTiles) {}
+
+  void operator()(const TileMap& tile, std::int64_t dense_offset, std::int64_t tiled_offset) const {
+    const TileMap map = tile; // Stores of bytes could alias the original.
+    const Dense dense = dense_ + dense_offset;
+    const Tiled tiled = tiled_ + tiled_offset;
+    const bool whole_pixels = map.pixel_step == map.dense_pixel_step &&
+                              map.pixel_step == map.channels * map.element;
+    if (whole_pixels && (map.high_plane == 0 || short_pixels_.usable())) {
+      move_rows(map, dense, tiled);
+    } else if (map.high_plane != 0) {
+      move_groups<true>(map, dense, tiled);
+    } else if (map.element == 1) {
+      move_groups<false>(map, dense, tiled);
+    } else {
+      move_wide_elements(map, dense, tiled);
+    }
+    if constexpr (kToTiles) {
+      if (map.stored_bytes != map.used_bytes) {
+        std::memset(tiled + map.used_bytes, 0, map.stored_bytes - map.used_bytes);
+      }
+    }
+  }
+
+private:
+  static HWY_INLINE const Byte* source(Dense dense, Tiled tiled) {
+    return kToTiles ? dense : tiled;
+  }
+
+  static HWY_INLINE Byte* target(Dense dense, Tiled tiled) {
+    if constexpr (kToTiles) {
+      return tiled;
+    } else {
+      return dense;
+    }
+  }
+
+  template <typename Move>
+  static HWY_INLINE void for_each_pixel(const TileMap& map, Dense dense, Tiled tiled, Move move) {
+    for (std::int64_t row = 0; row < map.rows; ++row) {
+      Dense pixel = dense + row * map.dense_row_step;
+#pragma GCC unroll 4
+      for (std::int64_t column = 0; column < map.columns; ++column) {
+        move(pixel, tiled);
+        pixel += map.dense_pixel_step;
+        tiled += map.pixel_step;
+      }
+    }
+  }
+
+  HWY_INLINE void move_rows(const TileMap& map, Dense dense, Tiled tiled) const {
+    const std::int64_t length = map.columns * map.pixel_step;
+    for (std::int64_t row = 0; row < map.rows; ++row) {
+      const Dense line = dense + row * map.dense_row_step;
+      const Tiled stored = tiled + row * length;
+      if (map.high_plane == 0) {
+        std::memcpy(target(line, stored), source(line, stored), length);
+      } else {
+        short_pixels_.shuffle(source(line, stored), target(line, stored), length, source_);
+      }
+    }
+  }
+
+  template <bool kPlanes>
+  HWY_INLINE void move_groups(const TileMap& map, Dense dense, Tiled tiled) const {
+    constexpr std::int64_t kDenseGroup = kGroupChannels * (kPlanes ? 2 : 1);
+    for (std::int64_t left = map.channels / kGroupChannels; left > 0; --left) {
+      for_each_pixel(map, dense, tiled, [&](Dense pixel, Tiled group) HWY_ATTR {
+        if constexpr (!kPlanes) {
+          std::memcpy(target(pixel, group), source(pixel, group), kGroupChannels);
+        } else if constexpr (kToTiles) {
+          split_group(pixel, group, group + map.high_plane);
+        } else {
+          join_group(group, group + map.high_plane, pixel);
+        }
+      });
+      dense += kDenseGroup;
+      tiled += map.group_step;
+    }
+    if (map.channels % kGroupChannels != 0) {
+      move_last_group<kPlanes>(map, dense, tiled);
+    }
+  }
+
+  template <bool kPlanes> void move_last_group(const TileMap map, Dense dense, Tiled tiled) const {
+    const std::int64_t channels = map.channels % kGroupChannels;
+    if (!map.padded) {
+      for_each_pixel(map, dense, tiled, [&](Dense pixel, Tiled group) HWY_ATTR {
+        if constexpr (kPlanes) {
+          move_planes(pixel, group, channels, map.high_plane);
+        } else {
+          std::memcpy(target(pixel, group), source(pixel, group), channels);
+        }
+      });
+    } else if constexpr (kToTiles) {
+      const Byte* const end = source_.data() + source_.size();
+      for_each_pixel(map, dense, tiled, [&](Dense pixel, Tiled group) HWY_ATTR {
+        pad_group<kPlanes>(pixel, end, channels, group, group + map.high_plane);
+      });
+    } else {
+      with_short_copy(channels * map.element, [&](auto copy) HWY_ATTR {
+        for_each_pixel(map, dense, tiled, [&](Dense pixel, Tiled group) HWY_ATTR {
+          if constexpr (kPlanes) {
+            std::array<Byte, 2 * kGroupChannels> joined;
+            join_group(group, group + map.high_plane, joined.data());
+            copy(pixel, joined.data());
+          } else {
+            copy(pixel, group);
+          }
+        });
+      });
+    }
+  }
+
+  static HWY_INLINE void move_planes(Dense pixel, Tiled low, std::int64_t channels,
+                                     std::int64_t high_plane) {
+    for (std::int64_t channel = 0; channel < channels; ++channel) {
+      for (const std::int64_t half : {0, 1}) {
+        const Dense value = pixel + 2 * channel + half;
+        const Tiled stored = low + channel + half * high_plane;
+        *target(value, stored) = *source(value, stored);
+      }
+    }
+  }
+
+  static void move_wide_elements(const TileMap& map, Dense dense, Tiled tiled) {
+    const std::int64_t whole = kGroupChannels * map.element;
+    for (std::int64_t left = map.channels * map.element; left > 0; left -= whole) {
+      const std::int64_t length = std::min(left, whole);
+      for_each_pixel(map, dense, tiled, [&](Dense pixel, Tiled group) HWY_ATTR {
+        std::memcpy(target(pixel, group), source(pixel, group), length);
+        if constexpr (kToTiles) {
+          std::memset(group + length, 0, map.padded ? whole - length : 0);
+        }
+      });
+      dense += length;
+      tiled += left > whole ? map.group_step : 0;
+    }
+  }
+
+  Dense dense_;
+  Tiled tiled_;
+  std::span<const Byte> source_;
+  PixelShuffle short_pixels_;
+};
+
+void tessellate_loop(TensorIn from, TensorOut to) {
+  TileWalk(to.desc).for_each(TileMover<true>(reinterpret_cast<const Byte*>(from.bytes.data()),
+                                             reinterpret_cast<Byte*>(to.bytes.data()), to.desc,
+                                             from.bytes.size()));
+}
+
+void detessellate_loop(TensorIn from, TensorOut to) {
+  TileWalk(from.desc).for_each(TileMover<false>(reinterpret_cast<Byte*>(to.bytes.data()),
+                                                reinterpret_cast<const Byte*>(from.bytes.data()),
+                                                from.desc, from.bytes.size()));
+}
+
+} // namespace
+} // namespace mlasim::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mlasim {
+
+HWY_EXPORT(tessellate_loop);
+HWY_EXPORT(detessellate_loop);
+
+void tessellate(TensorIn from, TensorOut to) { HWY_DYNAMIC_DISPATCH(tessellate_loop)(from, to); }
+
+void detessellate(TensorIn from, TensorOut to) {
+  HWY_DYNAMIC_DISPATCH(detessellate_loop)(from, to);
+}
+
+} // namespace mlasim
+#endif
