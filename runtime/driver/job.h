@@ -47,11 +47,12 @@ struct Job {
   std::int64_t source_width = 0; ///< Of the frame's original image, if it had one.
   std::int64_t source_height = 0;
   WorkTag tag;
-  NameId stream = 0; ///< A busy unit shares its time fairly among streams of equal priority.
-  int priority = 0;  ///< Higher goes first.
-  Site site = 0;     ///< The call that submitted the frame.
-  CpuWork before;    ///< The runtime's work, charged together with the driver's own submission.
-  CpuWork after;     ///< Likewise, with the interrupt's handler.
+  NameId stream = 0;     ///< A busy unit shares its time fairly among streams of equal priority.
+  int priority = 0;      ///< Higher goes first.
+  Site site = 0;         ///< The call that submitted the frame.
+  CpuWork before;        ///< The runtime's work, charged together with the driver's own submission.
+  CpuWork after;         ///< Likewise, with the interrupt's handler.
+  double time_scale = 1; ///< Multiplies a measured or calibrated time on the unit.
   Callback done;
 
   JobStatus status = JobStatus::Done;

@@ -31,20 +31,17 @@ void CombineStage::advance() {
 
 void CombineStage::add(FramePtr frame, std::size_t link) {
   const bool by_time = key_ == CombineSpec::Key::Pts;
-  std::int64_t value = by_time ? frame->pts_ns : frame->number;
-  if (value < 0 && by_time && !frame->trial) {
+  const Key key = frame->trial ? 0 : by_time ? frame->pts_ns : frame->number;
+  if (key < 0) {
     frame->failure = std::make_shared<RunFault>(
         RunFault{"runtime.element_failed",
-                 fmt::format("'{}' combines by time stamp, but a frame has no pts_ns",
-                             core().driver.names()[name()])});
+                 fmt::format("'{}' combines by {}, which a frame does not have",
+                             core().driver.names()[name()], by_time ? "pts_ns" : "frame_id")});
     frame->tensors.clear();
+    frame->parts.clear();
     joined_ = std::move(frame);
     return;
   }
-  if (value < 0) {
-    value = static_cast<std::int64_t>(frame->sequence);
-  }
-  const Key key{frame->own_stream ? frame->stream : 0, value};
 
   // A repeated key starts another set, so no frame replaces another.
   const auto [first, last] = by_key_.equal_range(key);

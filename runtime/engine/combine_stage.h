@@ -6,7 +6,7 @@
 
 namespace mlasim {
 
-/// Joins the frames of its incoming links that share a stream and a key.
+/// Joins the frames of its incoming links that share a key.
 class CombineStage final : public Stage {
 public:
   /// Sets that may wait for a missing part; beyond that the oldest is dropped, as in Neat.
@@ -20,9 +20,9 @@ public:
   void visit_frames(const FrameVisitor& visitor) const override;
 
 private:
-  using Key = std::pair<NameId, std::int64_t>;
+  using Key = std::int64_t;
   struct Set {
-    Key key;
+    Key key = 0;
     std::vector<FramePtr> parts; ///< By link.
   };
   using Sets = std::map<std::uint64_t, Set>; ///< By arrival.

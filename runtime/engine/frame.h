@@ -37,6 +37,13 @@ struct RunFault {
   std::string message;
 };
 
+/// One frame's way through a job stage, as a board measured it.
+struct MeasuredStep {
+  Duration before{};     ///< From the stage taking the frame to the job's submission.
+  double time_scale = 1; ///< The job's time on its unit, as a multiple of the program's.
+  Duration after{};
+};
+
 struct Frame {
   std::vector<FrameTensor> tensors;
   NameId stream = 0;        ///< 0 takes the input's name.
@@ -44,6 +51,8 @@ struct Frame {
   std::int64_t pts_ns = -1;
   /// The pusher's own record of the frame, handed back untouched.
   std::shared_ptr<const void> attachment;
+  /// By node, for a frame that was imported from a capture.
+  std::shared_ptr<const std::vector<MeasuredStep>> measured;
 
   // Set by the pipeline.
   FrameId id = 0;
@@ -51,10 +60,8 @@ struct Frame {
   Site site = 0;
   std::int64_t source_width = 0; ///< Of the first image among the tensors pushed.
   std::int64_t source_height = 0;
-  bool trial = false;         ///< The build's own frame, left out of every figure.
-  bool processed = false;     ///< A job has replaced the tensors that were pushed.
-  bool own_stream = false;    ///< `stream` was given, not taken from the input.
-  std::uint64_t sequence = 0; ///< Its place among the frames of its input, from 0.
+  bool trial = false;     ///< The build's own frame, left out of every figure.
+  bool processed = false; ///< A job has replaced the tensors that were pushed.
   /// Set if a stage refused the frame, which then travels on without tensors.
   std::shared_ptr<const RunFault> failure;
   /// After a combine: the frames joined, in link order. `tensors` then lists all of theirs.

@@ -55,8 +55,7 @@ InputStage::InputStage(Pipeline::Core& core, NameId name, const InputSpec& spec,
 void InputStage::push(const PushRequest& request, Frame frame, Pipeline::PushDone done) {
   frame.id = ++core().driver.runtime().last_frame;
   frame.site = request.caller.site;
-  frame.own_stream = frame.stream != 0;
-  frame.stream = frame.own_stream ? frame.stream : default_stream_;
+  frame.stream = frame.stream != 0 ? frame.stream : default_stream_;
   note_source_image(frame);
   core().events.emit(PushCalled{core().id, &request, &frame});
   begin_flight(frame);
@@ -117,7 +116,6 @@ void InputStage::admit(Pushes& list, Pushes::iterator push) {
       queue_.spec().overflow == Overflow::DropIncoming && queue_.full_for(frame.stream);
   frame.entered = core().clock.now() - push->call_time;
   if (!refused && !frame.trial) {
-    frame.sequence = admitted_++;
     ++core().counters.inputs_enqueued;
     core().events.emit(FrameAccepted{core().id, &frame});
   }

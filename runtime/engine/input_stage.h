@@ -42,7 +42,6 @@ private:
   Pushes paying_;
   Pushes waiting_;
   Pushes spare_; ///< Nodes for reuse.
-  std::uint64_t admitted_ = 0;
   bool closed_ = false;
 };
 

@@ -34,8 +34,8 @@ void refuse(Frame& frame, std::string code, std::string message) {
 
 } // namespace
 
-JobStage::JobStage(Pipeline::Core& core, NameId name, const JobSpec& spec)
-    : Stage(core, name), program_(*spec.program), async_(spec.settings.async),
+JobStage::JobStage(Pipeline::Core& core, NameId name, const JobSpec& spec, std::size_t node)
+    : Stage(core, name), node_(node), program_(*spec.program), async_(spec.settings.async),
       defer_invalidate_(spec.settings.defer_invalidate), priority_(spec.settings.priority),
       reads_input_(program_.inputs.size()),
       stager_(core, *this,
@@ -242,9 +242,24 @@ void JobStage::submit(Ticket& ticket) {
   } else if (!defer_invalidate_) {
     job.after.invalidate_bytes = job.output.size;
   }
-  job.done = [this, &ticket] { on_job_done(ticket); };
   core().expect_completion();
+  if (frame.measured && node_ < frame.measured->size()) {
+    submit_as_measured(ticket, (*frame.measured)[node_]);
+    return;
+  }
+  job.time_scale = 1;
+  job.done = [this, &ticket] { on_job_done(ticket); };
   core().driver.submit(job);
+}
+
+void JobStage::submit_as_measured(Ticket& ticket, const MeasuredStep& step) {
+  Clock& clock = core().clock;
+  ticket.job.time_scale = step.time_scale;
+  ticket.job.done = [this, &ticket, &clock, after = step.after] {
+    clock.at(later_by(clock.now(), after), [this, &ticket] { on_job_done(ticket); });
+  };
+  clock.at(later_by(clock.now(), step.before),
+           [this, &ticket] { core().driver.submit(ticket.job); });
 }
 
 void JobStage::maintain_output(Buffer& output) const {

@@ -11,7 +11,7 @@ namespace mlasim {
 /// frames came, whatever order their jobs finish in.
 class JobStage final : public Stage {
 public:
-  JobStage(Pipeline::Core& core, NameId name, const JobSpec& spec);
+  JobStage(Pipeline::Core& core, NameId name, const JobSpec& spec, std::size_t node);
 
   /// An MLA that invalidates eagerly serves CPU readers that never map, so the jobs between it and
   /// an output must do so too. Call once the links are in place.
@@ -49,11 +49,13 @@ private:
   void check_inputs(Frame& frame) const;
   Ticket& next_ticket();
   void submit(Ticket& ticket);
+  void submit_as_measured(Ticket& ticket, const MeasuredStep& step);
   void on_job_done(Ticket& ticket);
   void maintain_output(Buffer& output) const;
   void replace_tensors(Ticket& ticket);
   void wait_for(const Pool* pool);
 
+  std::size_t node_;
   const JobProgram& program_;
   bool async_;
   bool defer_invalidate_;

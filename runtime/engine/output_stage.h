@@ -24,6 +24,9 @@ public:
   [[nodiscard]] const std::vector<ProgramLoan*>& loans() const { return loans_; }
   /// A frame is ready, but the program holds as many as it may.
   [[nodiscard]] bool at_loan_limit() const;
+  [[nodiscard]] bool ready() const {
+    return !queue_.empty() && !at_loan_limit() && !queue_.next().failure;
+  }
   [[nodiscard]] bool preparing() const { return preparing_; }
 
 private:

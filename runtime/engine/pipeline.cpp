@@ -26,6 +26,16 @@ template <typename Role, typename Kind> Kind& endpoint(const Pipeline::Core& cor
   return *stage;
 }
 
+Callback resuming(Driver& driver, Caller caller, Callback done) {
+  if (!driver.events().wanted<CallerResumed>()) {
+    return done;
+  }
+  return [&driver, caller, done = std::move(done)] {
+    driver.events().emit(CallerResumed{caller});
+    done();
+  };
+}
+
 } // namespace
 
 Pipeline::Pipeline(Driver& driver, PipelineSpec spec, Caller caller)
@@ -73,6 +83,9 @@ std::uint32_t Pipeline::id() const { return core_->id; }
 const PipelineSpec& Pipeline::spec() const { return core_->spec; }
 const PipelineCounters& Pipeline::counters() const { return core_->counters; }
 NameId Pipeline::name_of(NodeIndex node) const { return core_->stages.at(node)->name(); }
+bool Pipeline::ready(NodeIndex output) const {
+  return endpoint<OutputSpec, OutputStage>(*core_, output).ready();
+}
 bool Pipeline::stopped() const { return core_->stopped; }
 const std::optional<RunFault>& Pipeline::fault() const { return core_->fault; }
 
@@ -95,19 +108,28 @@ std::string Pipeline::progress(NodeIndex node) const {
 }
 
 void read_on_cpu(Driver& driver, Buffer& buffer, Caller caller, Callback done) {
-  driver.events().emit(BufferRead{buffer.region().buffer, caller});
   CpuWork work;
-  buffer.prepare_cpu_access(work);
+  {
+    const EngineScope scope(driver.runtime());
+    buffer.prepare_cpu_access(work);
+  }
+  driver.events().emit(BufferRead{buffer.region().buffer, work.invalidate_bytes != 0, caller});
   if (work.invalidate_bytes == 0) {
     done();
   } else {
-    driver.run_on_cpu(work, {}, std::move(done));
+    driver.run_on_cpu(work, {}, resuming(driver, caller, std::move(done)));
   }
 }
 
 void work_on_cpu(Driver& driver, const CpuWork& work, Caller caller, Callback done) {
   driver.events().emit(CallerWorked{&work, caller});
-  driver.run_on_cpu(work, {}, std::move(done));
+  driver.run_on_cpu(work, {}, resuming(driver, caller, std::move(done)));
+}
+
+void submit_for_caller(Driver& driver, Job& job, Caller caller) {
+  driver.events().emit(CallerSubmitted{&job, caller});
+  job.done = resuming(driver, caller, std::move(job.done));
+  driver.submit(job);
 }
 
 } // namespace mlasim

@@ -94,6 +94,8 @@ public:
   [[nodiscard]] const PipelineCounters& counters() const;
   /// The name that events give a node: "pipeline/node".
   [[nodiscard]] NameId name_of(NodeIndex node) const;
+  /// A pull would be delivered a frame at once.
+  [[nodiscard]] bool ready(NodeIndex output) const;
   [[nodiscard]] bool stopped() const;
   [[nodiscard]] bool accepts_input() const;
   /// What ended the run, if anything did.
@@ -115,5 +117,8 @@ void read_on_cpu(Driver& driver, Buffer& buffer, Caller caller, Callback done);
 
 /// Charges other work that a call of the API does on the caller's thread.
 void work_on_cpu(Driver& driver, const CpuWork& work, Caller caller, Callback done);
+
+/// Submits a job of the caller's own, outside any pipeline.
+void submit_for_caller(Driver& driver, Job& job, Caller caller);
 
 } // namespace mlasim

@@ -73,6 +73,7 @@ NameId claim_name(Driver& driver, const std::string& wanted) {
 Pipeline::Core::Core(Driver& chip, PipelineSpec plan, Caller builder)
     : driver(chip), clock(chip.clock()), events(chip.events()), spec(std::move(plan)),
       id(++chip.runtime().last_pipeline), built_at(builder.site) {
+  const EngineScope scope(driver.runtime());
   check_shape(spec);
   name_ = claim_name(driver, spec.name);
   try {
@@ -103,7 +104,7 @@ void Pipeline::Core::build() {
       stages.push_back(
           std::make_unique<InputStage>(*this, name, *input, inputs == 1 ? name_ : name));
     } else if (const auto* job = std::get_if<JobSpec>(&node.role)) {
-      stages.push_back(std::make_unique<JobStage>(*this, name, *job));
+      stages.push_back(std::make_unique<JobStage>(*this, name, *job, stages.size()));
     } else if (const auto* combine = std::get_if<CombineSpec>(&node.role)) {
       stages.push_back(std::make_unique<CombineStage>(*this, name, *combine));
     } else if (const auto* output = std::get_if<OutputSpec>(&node.role)) {

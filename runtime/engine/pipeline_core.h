@@ -9,6 +9,18 @@
 
 namespace mlasim {
 
+/// Marks the engine as being at work; see RuntimeState::engine_depth.
+class EngineScope {
+public:
+  explicit EngineScope(RuntimeState& runtime) : depth_(runtime.engine_depth) { ++depth_; }
+  EngineScope(const EngineScope&) = delete;
+  EngineScope& operator=(const EngineScope&) = delete;
+  ~EngineScope() { --depth_; }
+
+private:
+  int& depth_;
+};
+
 /// The stages and links of a pipeline, and the loop that advances them. It outlives its Pipeline
 /// while the chip still has work of its own.
 class Pipeline::Core {
@@ -17,12 +29,13 @@ public:
   /// stage is ever entered twice.
   class Entry {
   public:
-    explicit Entry(Core& core) : core_(core) { ++core_.depth_; }
+    explicit Entry(Core& core) : scope_(core.driver.runtime()), core_(core) { ++core_.depth_; }
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
     ~Entry() { core_.leave(); }
 
   private:
+    EngineScope scope_;
     Core& core_;
   };
 

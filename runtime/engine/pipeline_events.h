@@ -58,11 +58,22 @@ struct PipelineDestroyed {
 /// read_on_cpu was called, whether or not an invalidate was due.
 struct BufferRead {
   BufferId buffer = 0;
+  bool invalidates = false;
   Caller caller;
 };
 
 struct CallerWorked {
   const CpuWork* work = nullptr;
+  Caller caller;
+};
+
+struct CallerSubmitted {
+  const Job* job = nullptr;
+  Caller caller;
+};
+
+/// The end of a CallerWorked, a CallerSubmitted, or a BufferRead that invalidates.
+struct CallerResumed {
   Caller caller;
 };
 

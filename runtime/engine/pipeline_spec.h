@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -19,8 +20,27 @@ struct QueueSpec {
   bool per_stream = false;
 };
 
+enum class Preset : std::uint8_t { Realtime, Balanced, Reliable };
+enum class OutputMode : std::uint8_t { Auto, ZeroCopy, Owned };
+
+/// RunOptions as the user gave them. The preset replaces each field that equals its default.
+struct RunSettings {
+  Preset preset = Preset::Balanced;
+  int queue_depth = 4;
+  Overflow overflow = Overflow::Block;
+  OutputMode output = OutputMode::Auto;
+  bool cpu_visible = false;
+};
+
+/// The choices of an explicit Output node.
+struct OutputChoice {
+  int max_buffers = 4;
+  bool drop = false;
+};
+
 struct InputSpec {
   QueueSpec queue;
+  std::optional<RunSettings> run; ///< What it was sized by, so that a replay can size it anew.
 };
 
 inline constexpr int kDefaultPoolBuffers = 4;
@@ -56,7 +76,9 @@ struct OutputSpec {
   bool own_when_full = false;
   /// Invalidates before a frame is queued, not when it is read.
   bool cpu_visible = false;
-  std::uint32_t loan_limit = 0; ///< Zero-copy frames that the program may hold; 0 is unbounded.
+  std::uint32_t loan_limit = 0;   ///< Zero-copy frames that the program may hold; 0 is unbounded.
+  std::optional<RunSettings> run; ///< What it was sized by, with `choice`.
+  std::optional<OutputChoice> choice;
 };
 
 struct NodeSpec {

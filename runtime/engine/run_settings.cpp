@@ -36,10 +36,11 @@ bool copies_outputs(const RunSettings& run) {
 
 } // namespace
 
-InputSpec input_spec(const RunSettings& run) { return {run_queue(run)}; }
+InputSpec input_spec(const RunSettings& run) { return {run_queue(run), run}; }
 
 OutputSpec output_spec(const RunSettings& run, const std::optional<OutputChoice>& node) {
-  OutputSpec output{.queue = run_queue(run), .owned = copies_outputs(run)};
+  OutputSpec output{
+      .queue = run_queue(run), .owned = copies_outputs(run), .run = run, .choice = node};
   const std::string_view visible = environment("SIMA_PREPARE_OUTPUT_CPU_VISIBLE");
   output.cpu_visible = run.cpu_visible || (!visible.empty() && visible != "0");
   output.own_when_full = !output.owned && run.preset == Preset::Balanced;

@@ -10,24 +10,6 @@
 // Neat's rules for sizing queues, in one place for programs, scenarios and benchmarks.
 namespace mlasim {
 
-enum class Preset : std::uint8_t { Realtime, Balanced, Reliable };
-enum class OutputMode : std::uint8_t { Auto, ZeroCopy, Owned };
-
-/// RunOptions as the user gave them. The preset replaces each field that equals its default.
-struct RunSettings {
-  Preset preset = Preset::Balanced;
-  int queue_depth = 4;
-  Overflow overflow = Overflow::Block;
-  OutputMode output = OutputMode::Auto;
-  bool cpu_visible = false;
-};
-
-/// The choices of an explicit Output node.
-struct OutputChoice {
-  int max_buffers = 4;
-  bool drop = false;
-};
-
 struct RouteSettings {
   JobSettings mla;
   JobSettings cvu;

@@ -50,7 +50,6 @@ void Stage::send(FramePtr frame) {
 void Stage::put_on(Link& link, FramePtr frame) {
   if (link.stream != 0) {
     frame->stream = link.stream;
-    frame->own_stream = true;
   }
   core_.wake(link.to);
   if (FramePtr lost = link.queue.put(std::move(frame))) {
