@@ -15,8 +15,11 @@ inline constexpr std::uint64_t kMaxManifestBytes = 32U << 20U;
 inline constexpr std::size_t kMaxManifestSteps = 20'000;
 /// The MLA driver's limit on the inputs, and on the outputs, of one job.
 inline constexpr std::size_t kMaxStepTensors = 256;
+/// Over two hours at 1 GHz.
+inline constexpr std::int64_t kMaxCycles = 10'000'000'000'000;
 
-/// One entry of a manifest's "plugins".
+/// One entry of a manifest's "plugins". A Pack or Unpack is folded into the compiled stage beside
+/// it, which then has one tensor for each part.
 struct Step {
   enum class Kind : std::uint8_t {
     Quantize,
@@ -38,11 +41,20 @@ struct Step {
   std::vector<std::size_t> inputs; ///< Indices into Manifest::tensors.
   std::vector<std::size_t> outputs;
   Rounding rounding = Rounding::NearestEven;
-  Shape begin;               ///< Of a slice.
-  std::string executable;    ///< Of an MLA or A65 stage.
-  std::int64_t launches = 1; ///< Runs of the compiled batch that make up the model's batch.
+  Shape begin;                 ///< Of a slice.
+  std::string executable;      ///< Of an MLA or A65 stage.
+  std::int64_t launches = 1;   ///< Runs of the compiled batch that make up the model's batch.
+  bool packed_outputs = false; ///< They lie end to end in one buffer.
 
   [[nodiscard]] bool is_network() const { return kind == Kind::Mla || kind == Kind::A65; }
+};
+
+/// What `mlasim pack` records in a manifest, under the key "mlasim".
+struct PackNotes {
+  std::vector<std::uint64_t> cycles; ///< For a frame: in total, or for each MLA stage.
+  CycleSource source = CycleSource::None;
+  std::uint64_t weight_bytes = 0;
+  bool channels_last = false; ///< The twin's images are NHWC already.
 };
 
 /// A model's `*_mpk.json`, checked, with the type, shape, tiling and quantisation of every tensor
@@ -63,7 +75,7 @@ struct Manifest {
   std::vector<Port> outputs;
   std::int64_t batch_size = 1;
   std::int64_t compiled_batch_size = 1;
-  bool estimated_statistics = false; ///< `mlasim pack` wrote them, not SiMa's compiler.
+  std::optional<PackNotes> packed;
 
   /// Whether a step of this kind comes before the first compiled stage.
   [[nodiscard]] bool has_before_network(Step::Kind kind) const;

@@ -47,6 +47,12 @@ struct LoadedModel {
 std::shared_ptr<const LoadedModel> open_model(const std::filesystem::path& path,
                                               const ModelRequest& request);
 
+/// The MODEL= overrides that name no model which this process has opened.
+std::vector<std::string> unused_overrides(const ModelOverrides& overrides);
+
+/// N, or N,N,... as `--mla-cycles` takes them. Throws InputError.
+std::vector<std::uint64_t> parse_cycles(std::string_view text);
+
 /// "measured", "compiler statistics", "estimate" or "none".
 std::string_view name_of(CycleSource source);
 

@@ -1,0 +1,170 @@
+#include "runtime/model/cycle_estimate.h"
+
+#include <algorithm>
+#include <cmath>
+#include <fmt/core.h>
+#include <numeric>
+#include <optional>
+
+#include "runtime/model/manifest.h"
+#include "runtime/support/input_error.h"
+
+namespace mlasim {
+namespace {
+
+// Published: 10 x 10 tiles, 256 multiplies a tile and cycle, four times the cycles for BF16, and
+// 102.4 GB/s of DRAM at 1 GHz.
+constexpr double kTiles = 100;
+constexpr double kLanes = 16; ///< A tile is taken to be 16 input by 16 output channels.
+constexpr double kBFloat16Cycles = 4;
+constexpr double kDramBytesPerCycle = 102.4;
+
+// Assumed; docs/cycle-estimate.md has the evidence.
+constexpr double kArrayEfficiency = 0.8;
+constexpr double kMeshBytesPerCycle = 160; ///< Activations that move between tiles.
+constexpr double kLayerCycles = 500;       ///< Filling and draining the array.
+
+bool is_one_of(const std::string& op, std::initializer_list<std::string_view> ops) {
+  return std::ranges::find(ops, op) != ops.end();
+}
+
+double product(Shape::const_iterator begin, Shape::const_iterator end) {
+  return std::accumulate(begin, end, 1.0, [](double total, std::int64_t extent) {
+    return total * static_cast<double>(extent);
+  });
+}
+
+double elements_of(const OnnxValue& value) {
+  return product(value.shape.begin(), value.shape.end());
+}
+
+/// A layer as `groups` matrix products, each of rows x depth by depth x columns, once a tap.
+struct Product {
+  double groups = 1;
+  double rows = 0;
+  double depth = 0;
+  double columns = 0;
+  double taps = 1;
+
+  [[nodiscard]] double multiplies() const { return groups * rows * depth * columns * taps; }
+
+  /// Channels fill the lanes of a tile, and blocks of the output are dealt out to the tiles.
+  [[nodiscard]] double array_cycles() const {
+    const double packed_groups =
+        std::clamp(std::floor(kLanes / std::max(depth, columns)), 1.0, groups);
+    const double blocks = std::ceil(groups / packed_groups) * std::ceil(columns / kLanes) * rows;
+    const double passes = depth < kLanes && groups == 1 ? std::ceil(depth * taps / kLanes)
+                                                        : std::ceil(depth / kLanes) * taps;
+    return std::ceil(blocks / kTiles) * passes / kArrayEfficiency;
+  }
+};
+
+std::optional<Product> product_of(const OnnxLayer& layer) {
+  const bool quantized = layer.op.starts_with("QLinear");
+  const std::size_t second = quantized ? 3 : 1;
+  if (layer.inputs.size() <= second) {
+    return std::nullopt;
+  }
+  const double input = elements_of(layer.inputs.front());
+  const double output = elements_of(layer.outputs.front());
+  const Shape& weights = layer.inputs[second].shape;
+  const Shape& result = layer.outputs.front().shape;
+  if (input * output * elements_of(layer.inputs[second]) == 0) {
+    return std::nullopt;
+  }
+  if (is_one_of(layer.op, {"Conv", "ConvInteger", "QLinearConv", "ConvTranspose"}) &&
+      weights.size() > 2) {
+    const auto groups = static_cast<double>(std::max<std::int64_t>(layer.group, 1));
+    const auto outer = static_cast<double>(weights[0]);
+    const auto inner = static_cast<double>(weights[1]);
+    const double taps = product(weights.begin() + 2, weights.end());
+    return layer.op == "ConvTranspose"
+               ? Product{groups, input / outer, outer / groups, inner, taps}
+               : Product{groups, output / outer, inner, outer / groups, taps};
+  }
+  if (is_one_of(layer.op, {"Gemm", "MatMul", "MatMulInteger", "QLinearMatMul"})) {
+    const double columns =
+        weights.size() > 1 && !result.empty() ? static_cast<double>(result.back()) : 1;
+    const Shape& left = layer.inputs.front().shape;
+    const double depth = layer.op == "Gemm" || left.empty() ? input * columns / output
+                                                            : static_cast<double>(left.back());
+    return Product{.rows = output / columns, .depth = depth, .columns = columns};
+  }
+  return std::nullopt;
+}
+
+/// A view, or a function of one element that the compiler fuses into the layer before it.
+bool is_free(const OnnxLayer& layer) {
+  return is_one_of(layer.op, {"Relu",
+                              "Clip",
+                              "LeakyRelu",
+                              "BatchNormalization",
+                              "Identity",
+                              "Dropout",
+                              "Reshape",
+                              "Flatten",
+                              "Squeeze",
+                              "Unsqueeze",
+                              "Shape",
+                              "Cast",
+                              "Pad",
+                              "Split",
+                              "Slice",
+                              "QuantizeLinear",
+                              "DequantizeLinear",
+                              "Add",
+                              "Sub",
+                              "Mul",
+                              "Div",
+                              "Concat"});
+}
+
+} // namespace
+
+CycleEstimate estimate_cycles(OnnxModel& onnx, const std::vector<Shape>& input_shapes,
+                              std::int64_t runs, bool bfloat16) {
+  const double width = bfloat16 ? 2 : 1;
+  const double slowdown = bfloat16 ? kBFloat16Cycles : 1;
+  double cycles = 0;
+  double multiplies = 0;
+  double weight_bytes = 0;
+  for (const OnnxLayer& layer : onnx.layers(input_shapes)) {
+    if (is_one_of(layer.op, {"If", "Loop", "Scan", "LSTM", "GRU", "RNN", "Einsum", "Attention"})) {
+      throw InputError(
+          fmt::format("{}: the cycle estimate has no rule for its {} node; give --mla-cycles",
+                      onnx.source(), layer.op));
+    }
+    if (is_free(layer) || layer.outputs.empty() || layer.inputs.empty()) {
+      continue;
+    }
+    const double output = elements_of(layer.outputs.front());
+    double weights = 0;
+    for (const OnnxValue& input : layer.inputs) {
+      weights += input.constant ? elements_of(input) * width : 0;
+    }
+    weight_bytes += weights;
+    double array = 0;
+    if (const std::optional<Product> work = product_of(layer)) {
+      multiplies += work->multiplies();
+      array = work->array_cycles();
+    } else {
+      // A lookup reads only the rows that it gives.
+      weights = std::min(weights, output * width);
+      const double input = layer.inputs.front().constant ? 0 : elements_of(layer.inputs.front());
+      array = std::max(input, output * product(layer.window.begin(), layer.window.end())) /
+              (kTiles * kLanes);
+    }
+    cycles += kLayerCycles + std::max(array * slowdown, weights / kDramBytesPerCycle) +
+              output * width / kMeshBytesPerCycle;
+  }
+  cycles *= static_cast<double>(runs);
+  multiplies *= static_cast<double>(runs);
+  if (!(std::max({cycles, multiplies / 1e5, weight_bytes}) <= static_cast<double>(kMaxCycles))) {
+    throw InputError(
+        fmt::format("{}: its layers would take over {} cycles", onnx.source(), kMaxCycles));
+  }
+  return {static_cast<std::uint64_t>(std::max(cycles, kLayerCycles)),
+          static_cast<std::uint64_t>(multiplies), static_cast<std::uint64_t>(weight_bytes)};
+}
+
+} // namespace mlasim

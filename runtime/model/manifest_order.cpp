@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <fmt/core.h>
+#include <functional>
+#include <queue>
+
+#include "runtime/model/manifest_draft.h"
+#include "runtime/support/input_error.h"
+
+namespace mlasim {
+namespace {
+
+struct Edges {
+  std::vector<std::optional<std::size_t>> producer;
+  std::vector<std::vector<std::size_t>> consumers;
+};
+
+Edges edges_of(const std::vector<Step>& steps, std::size_t tensor_count) {
+  Edges edges;
+  edges.producer.resize(tensor_count);
+  edges.consumers.resize(tensor_count);
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    for (const std::size_t tensor : steps[index].inputs) {
+      edges.consumers[tensor].push_back(index);
+    }
+    for (const std::size_t tensor : steps[index].outputs) {
+      edges.producer[tensor] = index;
+    }
+  }
+  return edges;
+}
+
+/// Keeps the file's order wherever that is already a legal one.
+std::vector<std::size_t> sorted_steps(const std::vector<Step>& steps, const Edges& edges) {
+  std::vector<std::size_t> waiting(steps.size());
+  std::priority_queue<std::size_t, std::vector<std::size_t>, std::greater<>> ready;
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    waiting[index] = std::ranges::count_if(steps[index].inputs, [&](std::size_t tensor) {
+      return edges.producer[tensor].has_value();
+    });
+    if (waiting[index] == 0) {
+      ready.push(index);
+    }
+  }
+  std::vector<std::size_t> order;
+  while (!ready.empty()) {
+    order.push_back(ready.top());
+    ready.pop();
+    for (const std::size_t tensor : steps[order.back()].outputs) {
+      for (const std::size_t consumer : edges.consumers[tensor]) {
+        if (--waiting[consumer] == 0) {
+          ready.push(consumer);
+        }
+      }
+    }
+  }
+  const auto stuck = std::ranges::find_if(waiting, [](std::size_t count) { return count != 0; });
+  if (stuck != waiting.end()) {
+    throw InputError(fmt::format("the plugins form a cycle, so '{}' can never run",
+                                 steps[stuck - waiting.begin()].name));
+  }
+  return order;
+}
+
+void fold(const Step& step, std::vector<Step>& steps, const Edges& edges,
+          const std::vector<DraftTensor>& tensors) {
+  const bool packs = step.kind == Step::Kind::Pack;
+  const std::size_t whole = packs ? step.outputs.front() : step.inputs.front();
+  const std::vector<std::size_t>& parts = packs ? step.inputs : step.outputs;
+
+  std::uint64_t total = 0;
+  for (const std::size_t part : parts) {
+    total += tensors[part].size;
+  }
+  if (total != tensors[whole].size) {
+    throw InputError(fmt::format("plugin '{}': its parts add up to {} bytes, but '{}' has {}",
+                                 step.name, total, tensors[whole].name, tensors[whole].size));
+  }
+
+  std::optional<std::size_t> neighbour;
+  if (edges.consumers[whole].size() == 1) {
+    neighbour = packs ? edges.consumers[whole].front() : edges.producer[whole];
+  }
+  if (!neighbour || !steps[*neighbour].is_network()) {
+    throw InputError(
+        fmt::format("plugin '{}': packed data must belong to one MLA or A65 stage", step.name));
+  }
+  Step& network = steps[*neighbour];
+  std::vector<std::size_t>& list = packs ? network.inputs : network.outputs;
+  const auto place = std::ranges::find(list, whole);
+  if (place == list.end() || list.size() + parts.size() > kMaxStepTensors + 1) {
+    throw InputError(fmt::format("plugin '{}': it packs packed data, or gives '{}' over {} tensors",
+                                 step.name, network.name, kMaxStepTensors));
+  }
+  list.insert(list.erase(place), parts.begin(), parts.end());
+  network.packed_outputs |= !packs;
+}
+
+bool is_packing(const Step& step) {
+  return step.kind == Step::Kind::Pack || step.kind == Step::Kind::Unpack;
+}
+
+} // namespace
+
+void order_steps(std::vector<Step>& steps, const std::vector<DraftTensor>& tensors) {
+  const Edges edges = edges_of(steps, tensors.size());
+  const std::vector<std::size_t> order = sorted_steps(steps, edges);
+  for (const Step& step : steps) {
+    if (is_packing(step)) {
+      fold(step, steps, edges, tensors);
+    }
+  }
+  std::vector<Step> kept;
+  for (const std::size_t index : order) {
+    if (!is_packing(steps[index])) {
+      kept.push_back(std::move(steps[index]));
+    }
+  }
+  steps = std::move(kept);
+}
+
+} // namespace mlasim
