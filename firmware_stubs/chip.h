@@ -36,6 +36,8 @@ public:
   [[nodiscard]] virtual std::uint64_t dram_bytes() const = 0;
   /// How many pieces of work the unit can do side by side.
   [[nodiscard]] virtual std::uint32_t lanes(Unit unit) const = 0;
+  /// A sentence for each fault that never struck and each stage time that matched no stage.
+  [[nodiscard]] virtual std::vector<std::string> unused_settings() const = 0;
 };
 
 /// The arguments must outlive the chip.

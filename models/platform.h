@@ -33,6 +33,7 @@ struct Platform {
     Duration clock_read;
     Duration yield;
     Duration poll;
+    Duration time_slice;
     // The costs below hold at kReferenceA65Mhz; those of computing scale with the clock.
     Duration call;
     Duration handoff;
@@ -60,6 +61,7 @@ struct Platform {
 
   struct Cvu {
     std::uint32_t cores;
+    std::uint32_t jobs;
     double clock_mhz;
     std::uint32_t vector_bits;
     std::uint64_t scratchpad_bytes;
@@ -67,7 +69,7 @@ struct Platform {
     std::uint32_t barrier_cycles;
     std::uint32_t counter_cycles;
     double slow_core_factor; ///< The last core takes this many times as long in a tiled kernel.
-    double port_gbps;        ///< Of each core.
+    double port_gbps;        ///< Of each job.
     std::uint32_t dma_issue_cycles;
     Duration job;
     Duration tensor;

@@ -1,0 +1,64 @@
+#include "firmware_stubs/drivers/device_firmware.h"
+
+#include <algorithm>
+
+namespace mlasim {
+namespace {
+
+DeviceAccess access_by(const Job& job) { return {job.program->unit, job.tag, job.site}; }
+
+} // namespace
+
+void DeviceFirmware::check(const JobProgram& program) const {
+  // A trace keeps no kernel's parameters, and needs none.
+  const bool complete = std::ranges::any_of(program.ops, [](const Op& op) {
+    return op.kind != OpKind::Network && !std::holds_alternative<std::monostate>(op.params);
+  });
+  if (computes_values_ || complete) {
+    check_program(program);
+  }
+}
+
+void DeviceFirmware::read_inputs(const Job& job, JobBuffers& buffers) {
+  const DeviceAccess access = access_by(job);
+  buffers.inputs.clear();
+  for (const JobInput& input : job.inputs) {
+    const auto bytes = input.region.size == 0 ? std::span<const std::byte>{}
+                                              : memory_.device_read(input.region, access);
+    if (computes_values_) {
+      buffers.inputs.push_back({bytes, input.desc});
+    }
+  }
+}
+
+void DeviceFirmware::write_outputs(Job& job, JobBuffers& buffers) {
+  buffers.output = job.output.size == 0 ? std::span<std::byte>{}
+                                        : memory_.device_write(job.output, access_by(job));
+  if (computes_values_) {
+    compute(job, buffers);
+  }
+}
+
+void DeviceFirmware::compute(Job& job, JobBuffers& buffers) {
+  buffers.source_width = job.source_width;
+  buffers.source_height = job.source_height;
+  buffers.cvu = &cvu_;
+  buffers.warnings.clear();
+  try {
+    execute(*job.program, buffers);
+  } catch (const BadData& error) {
+    job.status = JobStatus::BadData;
+    job.error = error.what();
+  } catch (const std::exception& error) {
+    job.status = JobStatus::Failed;
+    job.error = error.what();
+  }
+  for (const std::string& warning : buffers.warnings) {
+    events_.emit(Finding{.kind = "kernel-warning",
+                         .severity = Severity::Warning,
+                         .message = job.program->name + ": " + warning,
+                         .notes = {{"frame submitted here", job.site}}});
+  }
+}
+
+} // namespace mlasim

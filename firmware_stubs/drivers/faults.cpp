@@ -1,0 +1,92 @@
+#include "firmware_stubs/drivers/faults.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+#include "runtime/support/input_error.h"
+#include "runtime/support/text.h"
+
+namespace mlasim {
+namespace {
+
+struct Kind {
+  std::string_view name;
+  Unit unit;
+  Fault fault;
+};
+
+constexpr std::array<Kind, 9> kKinds{{{"alloc", Unit::A65, Fault::None},
+                                      {"mla-fail", Unit::Mla, Fault::Fail},
+                                      {"mla-hang", Unit::Mla, Fault::Hang},
+                                      {"mla-late", Unit::Mla, Fault::Late},
+                                      {"mla-lost-interrupt", Unit::Mla, Fault::LostInterrupt},
+                                      {"cvu-fail", Unit::Cvu, Fault::Fail},
+                                      {"cvu-hang", Unit::Cvu, Fault::Hang},
+                                      {"cvu-late", Unit::Cvu, Fault::Late},
+                                      {"cvu-lost-interrupt", Unit::Cvu, Fault::LostInterrupt}}};
+
+const Kind& kind_named(const std::string& name) {
+  const auto* kind = std::ranges::find(kKinds, name, &Kind::name);
+  if (kind != kKinds.end()) {
+    return *kind;
+  }
+  std::vector<std::string> names;
+  std::string list;
+  for (const Kind& each : kKinds) {
+    list += fmt::format("{}{}", names.empty() ? "" : ", ", each.name);
+    names.emplace_back(each.name);
+  }
+  throw InputError(
+      fmt::format("unknown kind; did you mean '{}'? The kinds are {}", nearest_word(name, names), list));
+}
+
+} // namespace
+
+FaultPlan::Planned FaultPlan::parse(const std::string& text) {
+  const std::size_t at = text.find('@');
+  const Kind& kind = kind_named(lower_case(trimmed(text.substr(0, at))));
+  if (kind.fault == Fault::None || at == std::string::npos) {
+    return {kind.unit, kind.fault, 1, text};
+  }
+  const std::int64_t job = parse_integer(text.substr(at + 1));
+  if (job < 1) {
+    throw InputError("jobs are counted from 1");
+  }
+  return {kind.unit, kind.fault, static_cast<std::uint64_t>(job), text};
+}
+
+FaultPlan::FaultPlan(const std::vector<std::string>& texts) {
+  for (const std::string& text : texts) {
+    try {
+      Planned planned = parse(text);
+      if (fate_of(planned.unit, planned.job) != Fault::None) {
+        throw InputError("that job already has a fault");
+      }
+      if (planned.fault != Fault::None) {
+        planned_.push_back(std::move(planned));
+      }
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("--fault {}: {}", text, error.what()));
+    }
+  }
+}
+
+Fault FaultPlan::fate_of(Unit unit, std::uint64_t job) const {
+  const auto found = std::ranges::find_if(
+      planned_, [&](const Planned& each) { return each.unit == unit && each.job == job; });
+  return found == planned_.end() ? Fault::None : found->fault;
+}
+
+std::vector<std::string> FaultPlan::unused() const {
+  std::vector<std::string> sentences;
+  for (const Planned& each : planned_) {
+    const std::uint64_t jobs = jobs_.at(static_cast<std::size_t>(each.unit));
+    if (each.job > jobs) {
+      sentences.push_back(fmt::format("--fault {} never struck: the {} was given {} jobs.",
+                                      each.text, name_of(each.unit), jobs));
+    }
+  }
+  return sentences;
+}
+
+} // namespace mlasim

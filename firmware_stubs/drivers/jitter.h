@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/driver/ids.h"
+#include "runtime/support/random.h"
+#include "runtime/support/time.h"
+
+namespace mlasim {
+
+/// Varies the time of each piece of work within a bound, keeping its mean. Seed 0 changes nothing.
+class Jitter {
+public:
+  Jitter(std::uint64_t seed, double bound)
+      : seed_(seed), bound_(seed == 0 ? 0 : bound), pieces_(seed, kPurpose) {}
+
+  Duration vary(Duration nominal, FrameId frame) {
+    if (bound_ == 0) {
+      return nominal;
+    }
+    // Independent draws average out along a route, so half the frames are slow or fast throughout.
+    Random whole_frame(seed_, kPurpose + frame + 1);
+    const bool as_one = frame != 0 && whole_frame.below(2) == 0;
+    const double draw = (as_one ? whole_frame : pieces_).fraction();
+    return from_seconds(to_seconds(nominal) * (1 + bound_ * (2 * draw - 1)));
+  }
+
+private:
+  static constexpr std::uint64_t kPurpose = 0x6A69'7474'0000'0000;
+
+  std::uint64_t seed_;
+  double bound_;
+  Random pieces_;
+};
+
+} // namespace mlasim

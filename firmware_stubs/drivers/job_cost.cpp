@@ -1,0 +1,248 @@
+#include "firmware_stubs/drivers/job_cost.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+#include "models/soc.h"
+#include "runtime/support/input_error.h"
+
+namespace mlasim {
+namespace {
+
+Duration nanoseconds(double count) { return Duration{static_cast<Duration::rep>(count + 0.5)}; }
+double count_of(Duration span) { return static_cast<double>(span.count()); }
+double cycles_to_ns(double cycles, double clock_mhz) { return cycles * 1e3 / clock_mhz; }
+
+template <typename Measure> double total(const std::vector<Operand>& operands, Measure measure) {
+  double sum = 0;
+  for (const Operand& operand : operands) {
+    sum += static_cast<double>(measure(operand));
+  }
+  return sum;
+}
+
+double elements_of(const std::vector<Operand>& operands) {
+  return total(operands, [](const Operand& each) { return each.desc.elements(); });
+}
+
+double bytes_of(const std::vector<Operand>& operands) {
+  return total(operands, [](const Operand& each) { return each.desc.bytes(); });
+}
+
+/// Scratch stays on the unit.
+std::uint64_t memory_bytes_of(const std::vector<Operand>& operands) {
+  return static_cast<std::uint64_t>(total(operands, [](const Operand& each) {
+    return each.place == Operand::Place::Scratch ? 0 : each.desc.bytes();
+  }));
+}
+
+NetworkParams network_of(const Op& op) {
+  const auto* network = std::get_if<NetworkParams>(&op.params);
+  return network != nullptr ? *network : NetworkParams{};
+}
+
+/// Of one core.
+double cvu_cycles(const Op& op, const Platform::Cvu& cvu) {
+  switch (op.kind) {
+  case OpKind::Quantize:
+    return elements_of(op.outputs) * cvu.quantize_cycles;
+  case OpKind::Dequantize:
+  case OpKind::ArgMax:
+  case OpKind::BoxDecode:
+    return elements_of(op.inputs) * cvu.dequantize_cycles;
+  case OpKind::Cast:
+    return elements_of(op.outputs) * cvu.cast_cycles;
+  case OpKind::Preprocess:
+    return elements_of(op.outputs) * cvu.preprocess_cycles;
+  case OpKind::Detessellate:
+    return bytes_of(op.inputs) * cvu.detessellate_cycles;
+  case OpKind::Copy:
+  case OpKind::Slice:
+  case OpKind::Tessellate:
+  case OpKind::PillarScatter:
+    return bytes_of(op.outputs) * cvu.tessellate_cycles;
+  case OpKind::Network:
+  case OpKind::Tiled:
+    break;
+  }
+  throw InputError(fmt::format("the CVU cannot run a {} kernel here", name_of(op.kind)));
+}
+
+double a65_ns(const Op& op, const Platform::A65& a65) {
+  const double slowness = kReferenceA65Mhz / a65.clock_mhz;
+  const double elements = std::max(elements_of(op.inputs), elements_of(op.outputs));
+  switch (op.kind) {
+  case OpKind::Copy:
+  case OpKind::Slice:
+  case OpKind::Tessellate:
+  case OpKind::Detessellate:
+  case OpKind::PillarScatter:
+    return bytes_of(op.outputs) / a65.copy_gbps;
+  case OpKind::BoxDecode:
+    return elements * a65.box_decode_ns * slowness;
+  case OpKind::Network:
+    if (const std::uint64_t cycles = network_of(op).cycles; cycles != 0) {
+      return cycles_to_ns(static_cast<double>(cycles), a65.clock_mhz);
+    }
+    [[fallthrough]];
+  case OpKind::Quantize:
+  case OpKind::Dequantize:
+  case OpKind::Cast:
+  case OpKind::ArgMax:
+    return elements * a65.convert_ns * slowness;
+  case OpKind::Preprocess:
+  case OpKind::Tiled:
+    break;
+  }
+  throw InputError(fmt::format("an A65 cannot run a {} kernel", name_of(op.kind)));
+}
+
+double mla_cycles(const Op& op, const Platform::Mla& mla) {
+  if (op.kind != OpKind::Network) {
+    throw InputError(fmt::format("the MLA cannot run a {} kernel", name_of(op.kind)));
+  }
+  const NetworkParams network = network_of(op);
+  if (network.source == CycleSource::None) {
+    throw InputError("its MLA cycles are unknown: give --mla-cycles, the archive's "
+                     "*_mla_stats.yaml or an ONNX twin");
+  }
+  const bool with_stalls = network.source != CycleSource::Statistics;
+  return static_cast<double>(network.cycles) * (with_stalls ? 1 : 1 + mla.stall_share);
+}
+
+Duration modelled_time(const JobProgram& program, const Platform& platform) {
+  const auto sum = [&](const auto& price) {
+    double result = 0;
+    for (const Op& op : program.ops) {
+      result += price(op);
+    }
+    return result;
+  };
+  const auto tensors = static_cast<std::int64_t>(program.results.size());
+  switch (program.unit) {
+  case Unit::A65:
+    return nanoseconds(sum([&](const Op& op) { return a65_ns(op, platform.a65); }));
+  case Unit::Cvu: {
+    const Platform::Cvu& cvu = platform.cvu;
+    const double cores = static_cast<double>(cvu.cores) / lanes_of(platform, Unit::Cvu);
+    const double cycles = sum([&](const Op& op) { return cvu_cycles(op, cvu); });
+    return cvu.job + cvu.tensor * tensors +
+           nanoseconds(cycles_to_ns(cycles / cores, cvu.clock_mhz));
+  }
+  case Unit::Mla: {
+    const double cycles = sum([&](const Op& op) { return mla_cycles(op, platform.mla); });
+    return platform.mla.job + platform.mla.tensor * tensors +
+           nanoseconds(cycles_to_ns(cycles, platform.mla.clock_mhz));
+  }
+  case Unit::Dma:
+    break;
+  }
+  if (!std::ranges::all_of(program.ops, [](const Op& op) { return op.kind == OpKind::Copy; })) {
+    throw InputError("the DMA controller can only copy");
+  }
+  return platform.dma.job;
+}
+
+std::optional<Duration> measured_time(const JobProgram& program, const StageTime* calibration,
+                                      const Platform& platform) {
+  if (calibration == nullptr) {
+    return program.measured;
+  }
+  if (!calibration->cycles) {
+    if (program.unit == Unit::Mla) {
+      throw InputError("an MLA stage's time follows the clock: set its .cycles, not its .time");
+    }
+    return calibration->time;
+  }
+  if (program.unit == Unit::Dma) {
+    throw InputError("a DMA stage has no clock: set its .time, not its .cycles");
+  }
+  const double clock_mhz = program.unit == Unit::Mla   ? platform.mla.clock_mhz
+                           : program.unit == Unit::Cvu ? platform.cvu.clock_mhz
+                                                       : platform.a65.clock_mhz;
+  return nanoseconds(cycles_to_ns(static_cast<double>(*calibration->cycles), clock_mhz));
+}
+
+/// Weights and instructions stream from DRAM in every frame, but no faster than on the board whose
+/// cycles were counted: the rest must have stayed in the MLA's own memory.
+std::uint64_t streamed_network_bytes(const JobProgram& program) {
+  constexpr std::uint64_t kMostBytesPerCycle = 40;
+  std::uint64_t bytes = 0;
+  for (const Op& op : program.ops) {
+    const NetworkParams network = network_of(op);
+    bytes += std::min(network.resident_bytes, network.cycles * kMostBytesPerCycle);
+  }
+  return bytes;
+}
+
+JobCost price_tiled(const Op& op, const Platform& platform) {
+  TiledPlan plan = plan_tiled(op, cvu_resources(platform));
+  return {.demand = {.fetch = {plan.exposed_bytes},
+                     .busy = plan.busy,
+                     .beside = {plan.hidden_bytes},
+                     .whole_unit = true},
+          .findings = std::move(plan.findings)};
+}
+
+} // namespace
+
+JobCost price_job(const JobProgram& program, const StageTime* calibration,
+                  const Platform& platform) {
+  const std::optional<Duration> measured = measured_time(program, calibration, platform);
+  const bool tiled = program.unit == Unit::Cvu && program.ops.size() == 1 &&
+                     program.ops.front().kind == OpKind::Tiled;
+  if (tiled && !measured) {
+    return price_tiled(program.ops.front(), platform);
+  }
+  std::uint64_t read = 0;
+  std::uint64_t written = 0;
+  JobCost cost{.measured = measured.has_value()};
+  for (const Op& op : program.ops) {
+    read += memory_bytes_of(op.inputs);
+    written += memory_bytes_of(op.outputs);
+    cost.fetches_picture |= op.kind == OpKind::Preprocess && !measured;
+  }
+  if (program.unit == Unit::Mla) {
+    read += streamed_network_bytes(program);
+  }
+  // A measured time holds its transfers, as the MLA's stalls and an A65's loads do.
+  const bool fetches_first = !measured && (program.unit == Unit::Cvu || program.unit == Unit::Dma);
+  cost.demand = {.fetch = {fetches_first ? read : 0},
+                 .busy = measured ? *measured : modelled_time(program, platform),
+                 .beside = {fetches_first ? written : read + written},
+                 .whole_unit = tiled};
+  return cost;
+}
+
+Demand price_cpu_work(const CpuWork& work, Duration driver_work, const Platform::A65& a65) {
+  const Duration computing =
+      driver_work + a65.call * work.calls + a65.handoff * work.handoffs + a65.tensor * work.tensors;
+  double time = count_of(computing) * (kReferenceA65Mhz / a65.clock_mhz);
+  if ((work.copy_bytes | work.flush_bytes | work.invalidate_bytes) != 0) {
+    time += static_cast<double>(work.copy_bytes) / a65.copy_gbps +
+            static_cast<double>(work.flush_bytes) / a65.flush_gbps +
+            static_cast<double>(work.invalidate_bytes) / a65.invalidate_gbps;
+  }
+  // What a copy writes reaches DRAM once, whether it is evicted or flushed.
+  return {.busy = nanoseconds(time),
+          .beside = {work.copy_bytes + std::max(work.copy_bytes, work.flush_bytes)}};
+}
+
+CvuResources cvu_resources(const Platform& platform) {
+  const Platform::Cvu& cvu = platform.cvu;
+  const double gbps = std::min(
+      {cvu.port_gbps, sustained_dram_gbps(platform), platform.interconnect.bandwidth_gbps});
+  return {.cores = cvu.cores,
+          .clock_hz = cvu.clock_mhz * 1e6,
+          .vector_bytes = cvu.vector_bits / 8,
+          .local_bytes = cvu.scratchpad_bytes,
+          .private_bytes = cvu.private_bytes,
+          .dram_bytes_per_second = gbps * 1e9,
+          .dram_latency = platform.dram.latency,
+          .dma_issue_cycles = cvu.dma_issue_cycles,
+          .barrier_cycles = cvu.barrier_cycles,
+          .counter_cycles = cvu.counter_cycles,
+          .last_core_slowdown = cvu.slow_core_factor};
+}
+
+} // namespace mlasim

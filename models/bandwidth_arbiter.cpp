@@ -1,0 +1,83 @@
+#include "models/bandwidth_arbiter.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace mlasim {
+namespace {
+
+/// Lowers the largest rates to a common level, until all of them fit.
+void level_off(std::vector<double*>& rates, double capacity) {
+  std::ranges::sort(rates, [](const double* left, const double* right) { return *left < *right; });
+  double level = capacity;
+  for (std::size_t index = 0; index < rates.size(); ++index) {
+    level = capacity / static_cast<double>(rates.size() - index);
+    if (*rates[index] >= level) {
+      break;
+    }
+    capacity -= *rates[index];
+  }
+  for (double* rate : rates) {
+    *rate = std::min(*rate, level);
+  }
+}
+
+} // namespace
+
+void BandwidthArbiter::set_capacity(MemoryKind memory, double gbps, Time now) {
+  capacity_.at(static_cast<std::size_t>(memory)) = gbps;
+  share(now);
+}
+
+void BandwidthArbiter::add(void* handle, const Transfer& transfer, Duration alone, Time now) {
+  const double rate = static_cast<double>(transfer.bytes) / static_cast<double>(alone.count());
+  flows_.push_back({handle, transfer.memory, rate, rate, now + alone});
+  share(now);
+}
+
+void* BandwidthArbiter::finish_next(Time now) {
+  void* handle = flows_[next_].handle;
+  flows_.erase(flows_.begin() + static_cast<std::ptrdiff_t>(next_));
+  share(now);
+  return handle;
+}
+
+void BandwidthArbiter::share(Time now) {
+  double dram = 0;
+  double ocm = 0;
+  for (const Flow& flow : flows_) {
+    (flow.memory == MemoryKind::Dram ? dram : ocm) += flow.wanted;
+  }
+  const bool contended = dram > capacity_[0] || ocm > capacity_[1] || dram + ocm > interconnect_;
+  if (contended || throttled_) {
+    throttle(now);
+    throttled_ = contended;
+  }
+  next_ = std::ranges::min_element(flows_, {}, &Flow::due) - flows_.begin();
+}
+
+void BandwidthArbiter::throttle(Time now) {
+  rates_.resize(flows_.size());
+  std::ranges::transform(flows_, rates_.begin(), &Flow::wanted);
+  const auto limit = [&](double capacity, const auto& applies) {
+    rivals_.clear();
+    for (std::size_t index = 0; index < flows_.size(); ++index) {
+      if (applies(flows_[index])) {
+        rivals_.push_back(&rates_[index]);
+      }
+    }
+    level_off(rivals_, capacity);
+  };
+  limit(capacity_[0], [](const Flow& flow) { return flow.memory == MemoryKind::Dram; });
+  limit(capacity_[1], [](const Flow& flow) { return flow.memory == MemoryKind::Ocm; });
+  limit(interconnect_, [](const Flow&) { return true; });
+
+  for (std::size_t index = 0; index < flows_.size(); ++index) {
+    Flow& flow = flows_[index];
+    const auto left = static_cast<double>((flow.due - now).count());
+    flow.due = now + Duration{std::llround(left * (flow.granted / rates_[index]))};
+    flow.granted = rates_[index];
+  }
+}
+
+} // namespace mlasim

@@ -1,0 +1,117 @@
+#include "models/compute_unit.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/driver/chip_events.h"
+
+namespace mlasim {
+
+ComputeUnit::ComputeUnit(const sc_core::sc_module_name& module_name, const Board& board,
+                         const UnitConfig& config)
+    : TimedModule(module_name, board.kernel), config_(config), firmware_(board.firmware),
+      events_(board.events), queue_(config.scheduling), lanes_(config.lanes),
+      free_lanes_(config.lanes) {
+  memory.register_nb_transport_bw(this, &ComputeUnit::on_response);
+  for (std::uint32_t index = 0; index < config.lanes; ++index) {
+    Lane& lane = lanes_[index];
+    lane.burst = new Burst;
+    lane.burst->lane = index;
+    lane.burst->port_gbps = config.port_gbps;
+    lane.payload.set_extension(lane.burst);
+  }
+}
+
+void ComputeUnit::enqueue(Task& task, Duration delay) {
+  kernel().work_added();
+  task.queued = kernel().now() + delay;
+  if (queue_.empty() && free_lanes_ == config_.lanes) {
+    start(task);
+    return;
+  }
+  queue_.push(task);
+  dispatch();
+}
+
+void ComputeUnit::dispatch() {
+  while (!queue_.empty() && free_lanes_ >= (queue_.front().demand.whole_unit ? config_.lanes : 1)) {
+    Task& task = queue_.front();
+    queue_.pop();
+    start(task);
+  }
+}
+
+void ComputeUnit::start(Task& task) {
+  Lane& lane = *std::ranges::find(lanes_, nullptr, &Lane::task);
+  lanes_used_ = std::max(lanes_used_, lane.burst->lane + 1);
+  free_lanes_ -= task.demand.whole_unit ? config_.lanes : 1;
+  lane.task = &task;
+  const Time now = kernel().now();
+  task.started = std::max(now, task.queued);
+  lane.fetching = task.demand.fetch.bytes != 0;
+  if (lane.fetching) {
+    transfer(lane, task.demand.fetch, {}, task.started - now);
+  } else {
+    compute(lane, task.started - now);
+  }
+  firmware_.on_start(config_.unit, task);
+}
+
+void ComputeUnit::transfer(Lane& lane, const Transfer& what, Duration pace, Duration delay) {
+  lane.burst->bytes = what.bytes;
+  lane.burst->pace = pace;
+  lane.payload.set_address(what.memory == MemoryKind::Dram ? kDramBase : kOcmBase);
+  lane.payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+  tlm::tlm_phase phase = tlm::BEGIN_REQ;
+  sc_core::sc_time annotated = to_sc_time(delay);
+  memory->nb_transport_fw(lane.payload, phase, annotated);
+}
+
+void ComputeUnit::compute(Lane& lane, Duration delay) {
+  const Demand& demand = lane.task->demand;
+  delay += prepare(*lane.task);
+  if (demand.beside.bytes != 0) {
+    transfer(lane, demand.beside, demand.busy, delay);
+  } else {
+    lane.due = kernel().now() + delay + demand.busy;
+    wake_by(lane.due);
+  }
+}
+
+tlm::tlm_sync_enum ComputeUnit::on_response(Payload& payload, tlm::tlm_phase& /*phase*/,
+                                            sc_core::sc_time& /*delay*/) {
+  Lane& lane = lanes_[payload.get_extension<Burst>()->lane];
+  if (std::exchange(lane.fetching, false)) {
+    compute(lane, {});
+  } else {
+    finish(lane);
+  }
+  return tlm::TLM_COMPLETED;
+}
+
+Time ComputeUnit::on_wake(Time now) {
+  for (;;) {
+    const auto used = lanes_.begin() + lanes_used_;
+    Lane& lane = *std::ranges::min_element(lanes_.begin(), used, {}, &Lane::due);
+    if (lane.due > now) {
+      return lane.due;
+    }
+    lane.due = kNever;
+    finish(lane);
+  }
+}
+
+void ComputeUnit::finish(Lane& lane) {
+  Task& task = *std::exchange(lane.task, nullptr);
+  const std::uint32_t held = task.demand.whole_unit ? config_.lanes : 1;
+  for (std::uint32_t index = 0; index < held; ++index) {
+    events_.emit(UnitWorked{config_.unit, lane.burst->lane + index, task.tag, task.started});
+  }
+  free_lanes_ += held;
+  kernel().work_done();
+  firmware_.on_end(config_.unit, task);
+  on_task_ended(task);
+  dispatch();
+}
+
+} // namespace mlasim
