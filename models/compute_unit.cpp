@@ -46,6 +46,7 @@ void ComputeUnit::start(Task& task) {
   lanes_used_ = std::max(lanes_used_, lane.burst->lane + 1);
   free_lanes_ -= task.demand.whole_unit ? config_.lanes : 1;
   lane.task = &task;
+  lane.turn = ++turns_;
   const Time now = kernel().now();
   task.started = std::max(now, task.queued);
   lane.fetching = task.demand.fetch.bytes != 0;
@@ -92,7 +93,9 @@ tlm::tlm_sync_enum ComputeUnit::on_response(Payload& payload, tlm::tlm_phase& /*
 Time ComputeUnit::on_wake(Time now) {
   for (;;) {
     const auto used = lanes_.begin() + lanes_used_;
-    Lane& lane = *std::ranges::min_element(lanes_.begin(), used, {}, &Lane::due);
+    Lane& lane = *std::ranges::min_element(lanes_.begin(), used, {}, [](const Lane& each) {
+      return std::pair{each.due, each.turn};
+    });
     if (lane.due > now) {
       return lane.due;
     }

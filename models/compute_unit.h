@@ -44,7 +44,8 @@ private:
   struct Lane {
     Task* task = nullptr;
     bool fetching = false;
-    Time due = kNever; ///< While it computes with no transfer beside.
+    Time due = kNever;      ///< While it computes with no transfer beside.
+    std::uint64_t turn = 0; ///< Tasks that end together keep their order.
     Payload payload;
     Burst* burst = nullptr; ///< Owned by the payload.
   };
@@ -63,6 +64,7 @@ private:
   TaskQueue queue_;
   std::vector<Lane> lanes_;
   std::uint32_t free_lanes_;
+  std::uint64_t turns_ = 0;
   std::uint32_t lanes_used_ = 0; ///< The lowest free lane is taken, so later ones need no look.
 };
 

@@ -1,0 +1,1 @@
+mlasim_add_tests(chip_tests unit)
