@@ -94,7 +94,7 @@ void run(const Op& op, const BoundOp& bound, JobBuffers& buffers) {
     return decode_boxes(in, out[0], std::get<BoxDecodeParams>(op.params),
                         {buffers.source_width, buffers.source_height});
   case OpKind::Tiled:
-    throw BadData("tiled kernels do not run yet");
+    return compute_tiled(op, *buffers.cvu, spans_of(in), spans_of(out));
   }
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "runtime/driver/finding.h"
@@ -38,5 +40,11 @@ struct TiledPlan {
 /// Runs a checked OpKind::Tiled op tile by tile without values. Call it once, when the program is
 /// loaded. Throws InputError if the kernel's tiles do not fit.
 TiledPlan plan_tiled(const Op& op, const CvuResources& cvu);
+
+/// Runs a planned op with values. Each span holds the bytes of the operand in the same position.
+/// Throws BadData with whatever the kernel throws.
+void compute_tiled(const Op& op, const CvuResources& cvu,
+                   const std::vector<std::span<const std::byte>>& inputs,
+                   const std::vector<std::span<std::byte>>& outputs);
 
 } // namespace mlasim

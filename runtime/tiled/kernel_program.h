@@ -5,8 +5,11 @@
 
 #include "runtime/driver/op.h"
 #include "runtime/support/yaml.h"
+#include "runtime/tiled/include/mlasim/tiled_kernel.h"
 
 namespace mlasim {
+
+DType dtype_of(tiled::Type type);
 
 /// The CVU job that runs `kernel` on a frame of its inputs, and leaves its outputs. Whether its
 /// tiles fit is known once the driver loads it.

@@ -1,0 +1,58 @@
+#include "firmware_stubs/tiled/tiled_plan.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <limits>
+
+#include "firmware_stubs/kernels/execute.h"
+#include "firmware_stubs/tiled/kernel_run.h"
+#include "runtime/support/input_error.h"
+#include "runtime/tiled/include/mlasim/tiled_kernel.h"
+
+namespace mlasim {
+namespace {
+
+template <typename Error>
+KernelOutcome run_or_throw(const Op& op, const CvuResources& cvu, const KernelValues* values) {
+  const TiledKernel* kernel = std::get<TiledParams>(op.params).kernel.get();
+  if (kernel == nullptr) {
+    throw Error("a tiled kernel's job has neither its code nor a measured time");
+  }
+  try {
+    return run_kernel(*kernel, cvu, values);
+  } catch (const std::exception& error) {
+    throw Error(fmt::format("kernel '{}': {}", kernel->declaration().name, error.what()));
+  }
+}
+
+} // namespace
+
+TiledPlan plan_tiled(const Op& op, const CvuResources& cvu) {
+  KernelOutcome real = run_or_throw<InputError>(op, cvu, nullptr);
+  // The time that endless bandwidth saves is the time in which the cores only wait for DRAM.
+  CvuResources ideal = cvu;
+  ideal.dram_bytes_per_second = std::numeric_limits<double>::infinity();
+  const double saved = real.cycles - run_or_throw<InputError>(op, ideal, nullptr).cycles;
+  const double exposed = std::clamp(saved / cvu.clock_hz * cvu.dram_bytes_per_second, 0.0,
+                                    static_cast<double>(real.dram_bytes));
+  const double seconds = real.cycles / cvu.clock_hz;
+  if (seconds > to_seconds(std::chrono::hours(24))) {
+    throw InputError(fmt::format("a tiled kernel takes {:.3g} s, over the limit of a day", seconds));
+  }
+
+  TiledPlan plan{.exposed_bytes = static_cast<std::uint64_t>(exposed)};
+  plan.hidden_bytes = real.dram_bytes - plan.exposed_bytes;
+  plan.alone = from_seconds(seconds);
+  plan.busy = from_seconds(seconds - exposed / cvu.dram_bytes_per_second);
+  plan.findings = std::move(real.findings);
+  return plan;
+}
+
+void compute_tiled(const Op& op, const CvuResources& cvu,
+                   const std::vector<std::span<const std::byte>>& inputs,
+                   const std::vector<std::span<std::byte>>& outputs) {
+  const KernelValues values{inputs, outputs};
+  run_or_throw<BadData>(op, cvu, &values);
+}
+
+} // namespace mlasim
