@@ -22,9 +22,10 @@ public:
   /// The device image. An A65 job goes through the cache instead, and gets the CPU's image.
   virtual std::span<const std::byte> device_read(const Region& region, const DeviceAccess& by) = 0;
   /// As device_read; the region counts as written from now on, whether or not bytes are stored.
-  /// The span is valid until the next call on this buffer.
+  /// Both spans are valid while the buffer lives.
   virtual std::span<std::byte> device_write(const Region& region, const DeviceAccess& by) = 0;
 
+  [[nodiscard]] virtual Heap heap_of(BufferId buffer) const = 0;
   [[nodiscard]] virtual std::uint64_t peak_bytes(Heap heap) const = 0;
   [[nodiscard]] virtual std::uint64_t capacity_bytes(Heap heap) const = 0;
 };

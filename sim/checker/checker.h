@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "firmware_stubs/memory/chip_memory.h"
+#include "firmware_stubs/memory/memory_events.h"
 #include "runtime/driver/event_stream.h"
 #include "runtime/driver/names.h"
 #include "sim/report/report.h"
@@ -42,6 +43,9 @@ public:
   std::vector<StackFrame> stack_of(Site site);
   /// A site for a stack that a trace recorded.
   Site intern_stack(std::vector<StackFrame> stack);
+
+  /// Judges a recorded event, whose sites and names must be this run's. `when` is its time.
+  void replay(const MemoryEvent& event, Time when);
 
   /// The program has ended: makes the last comparisons and reports leaks. Call it after the
   /// program's static destructors, and before findings().

@@ -44,6 +44,7 @@ public:
   std::span<std::byte> device_write(const Region& region, const DeviceAccess&) override {
     return access(region, true);
   }
+  [[nodiscard]] Heap heap_of(BufferId buffer) const override { return live.at(buffer).first; }
   [[nodiscard]] std::uint64_t peak_bytes(Heap /*heap*/) const override { return 0; }
   [[nodiscard]] std::uint64_t capacity_bytes(Heap /*heap*/) const override { return 1U << 30U; }
 

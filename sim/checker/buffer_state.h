@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "firmware_stubs/memory/memory_events.h"
+#include "sim/checker/range_map.h"
+
+namespace mlasim {
+
+/// How many ended mappings and freed buffers are remembered, to explain a late use.
+inline constexpr std::size_t kHistoryLength = 16384;
+
+struct JobRecord {
+  DeviceAccess by;
+  Time time{};
+
+  bool operator==(const JobRecord& other) const {
+    return time == other.time && by.unit == other.by.unit && by.site == other.by.site &&
+           by.tag.stage == other.by.tag.stage && by.tag.frame == other.by.tag.frame;
+  }
+};
+
+struct MaintenanceRecord {
+  LinesMaintained call;
+  Time time{};
+};
+
+struct MappingRecord {
+  MappingEnded ended;
+  BufferAllocated origin;
+  Time time{};
+  FrameId frame = 0;       ///< Whose loan it was.
+  FrameId reissued_to = 0; ///< The slot's next frame, once there is one.
+  Time reissued{};
+};
+
+/// Where the newest value of each byte of a buffer is. A byte in neither `stale` nor `unflushed`
+/// is the same for the CPU and for devices, as far as anyone has looked.
+struct BufferState {
+  BufferAllocated origin;
+  RangeMap<JobRecord> stale; ///< In DRAM only, with the job that wrote it.
+  RangeMap<Site> unflushed;  ///< In the cache only, with the store if it was seen.
+  RangeMap<Site> dirty;      ///< Whole lines that the next maintenance writes back.
+  std::vector<FlightEntered> flights;
+  bool flight_violated = false; ///< A store in flight was reported since the last push.
+  std::optional<MaintenanceRecord> last_flush;
+  std::optional<MaintenanceRecord> last_invalidate;
+  FrameId loan = 0;
+  MappingId recycled = 0; ///< The mapping of the last loan, until the slot is reissued.
+
+  [[nodiscard]] ByteRange whole() const { return {0, origin.size}; }
+
+  [[nodiscard]] const FlightEntered* flight_over(ByteRange range) const {
+    const auto found = std::ranges::find_if(
+        flights, [&](const auto& flight) { return range_of(flight.region).overlaps(range); });
+    return found == flights.end() ? nullptr : &*found;
+  }
+};
+
+} // namespace mlasim

@@ -1,0 +1,124 @@
+#include "sim/checker/call_sites.h"
+
+#include <algorithm>
+#include <array>
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <link.h>
+#include <span>
+#include <unwind.h>
+
+namespace mlasim {
+namespace {
+
+constexpr std::size_t kMaxUnwound = 128;
+constexpr std::size_t kMaxKept = 24;
+
+constexpr std::array<std::string_view, 14> kHiddenModules{
+    "libmlasim", "libsima_neat.", "libsimaaimem.", "libsystemc",  "libc.so",
+    "libm.so",   "libstdc++.",    "libgcc_s.",     "ld-linux",    "linux-vdso",
+    "libasan.",  "libubsan.",     "libc++",        "libclang_rt."};
+constexpr std::array<std::string_view, 6> kLibraryFunctions{
+    "std::", "__gnu_cxx::", "simaai::neat::", "_start", "__interceptor_", "__asan"};
+constexpr std::array<std::string_view, 5> kLibraryHeaders{"/include/c++/",
+                                                          "/include/x86_64-linux-gnu/", "/lib/gcc/",
+                                                          "/lib/clang/", "/runtime/neat/include/"};
+
+bool is_library_frame(const StackFrame& frame) {
+  const auto in_folder = [&](std::string_view folder) {
+    return frame.file.find(folder) != std::string::npos;
+  };
+  const auto in_scope = [&](std::string_view scope) { return frame.function.starts_with(scope); };
+  // A template's name begins with its return type, which says nothing of whose it is.
+  const bool has_return_type = frame.line > 0 && frame.function.find(' ') != std::string::npos;
+  return std::ranges::any_of(kLibraryHeaders, in_folder) ||
+         (!has_return_type && std::ranges::any_of(kLibraryFunctions, in_scope));
+}
+
+/// Keeps, of the frames inside a library without line information, the one that the program called.
+void trim(std::vector<StackFrame>& stack) {
+  std::erase_if(stack, is_library_frame);
+  const auto inside_library = [](const StackFrame& frame) {
+    return frame.line == 0 && frame.file.find(".so") != std::string::npos;
+  };
+  const auto first = std::ranges::find_if_not(stack, inside_library);
+  if (first != stack.begin() && first != stack.end()) {
+    stack.erase(stack.begin(), first - 1);
+  }
+}
+
+struct Unwound {
+  std::array<std::uintptr_t, kMaxUnwound> addresses;
+  std::size_t count = 0;
+};
+
+_Unwind_Reason_Code add_frame(_Unwind_Context* context, void* result) {
+  auto& unwound = *static_cast<Unwound*>(result);
+  int interrupted = 0;
+  const std::uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+  // A return address belongs to the line after the call.
+  unwound.addresses[unwound.count++] = interrupted != 0 ? address : address - 1;
+  return unwound.count == kMaxUnwound ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+} // namespace
+
+bool CallSites::is_program_code(std::uintptr_t address) {
+  dl_find_object found;
+  if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) {
+    return false;
+  }
+  const auto [module, unseen] = program_modules_.try_emplace(found.dlfo_map_start);
+  if (unseen) {
+    std::string_view name = found.dlfo_link_map->l_name;
+    name.remove_prefix(name.rfind('/') + 1);
+    module->second = std::ranges::none_of(
+        kHiddenModules, [&](std::string_view prefix) { return name.starts_with(prefix); });
+  }
+  return module->second;
+}
+
+Site CallSites::capture() {
+  Unwound unwound;
+  _Unwind_Backtrace(add_frame, &unwound);
+  std::vector<std::uintptr_t> addresses;
+  addresses.reserve(kMaxKept);
+  for (const std::uintptr_t address : std::span(unwound.addresses).first(unwound.count)) {
+    if (addresses.size() < kMaxKept && is_program_code(address)) {
+      addresses.push_back(address);
+    }
+  }
+  if (addresses.empty()) {
+    return 0;
+  }
+  const auto [known, unseen] = captured_.try_emplace(addresses, static_cast<Site>(entries_.size()));
+  if (unseen) {
+    entries_.push_back({std::move(addresses), std::nullopt});
+  }
+  return known->second;
+}
+
+Site CallSites::intern(std::vector<StackFrame> stack) {
+  entries_.push_back({{}, std::move(stack)});
+  return static_cast<Site>(entries_.size() - 1);
+}
+
+const std::vector<StackFrame>& CallSites::stack_of(Site site) {
+  Entry& entry = entries_[site < entries_.size() ? site : 0];
+  if (entry.stack) {
+    return *entry.stack;
+  }
+  std::vector<StackFrame>& stack = entry.stack.emplace();
+  for (const std::uintptr_t address : entry.addresses) {
+    std::ranges::move(symbolizer_.frames_at(address), std::back_inserter(stack));
+  }
+  trim(stack);
+  return stack;
+}
+
+std::string frame_text(const StackFrame& frame) {
+  return frame.line > 0 ? fmt::format("{} {}:{}", frame.function, frame.file, frame.line)
+                        : fmt::format("{} ({})", frame.function, frame.file);
+}
+
+} // namespace mlasim

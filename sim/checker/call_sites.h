@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/driver/ids.h"
+#include "sim/checker/symbolizer.h"
+
+namespace mlasim {
+
+/// Remembers the program's call stacks as small numbers, and symbolises them when asked.
+class CallSites {
+public:
+  /// Also works inside the handler of a fault. 0 if no frame is the program's.
+  Site capture();
+  Site intern(std::vector<StackFrame> stack);
+  /// Empty for 0 and for a site that does not exist.
+  const std::vector<StackFrame>& stack_of(Site site);
+
+private:
+  struct Entry {
+    std::vector<std::uintptr_t> addresses;
+    std::optional<std::vector<StackFrame>> stack;
+  };
+
+  bool is_program_code(std::uintptr_t address);
+
+  std::deque<Entry> entries_{Entry{}};
+  std::map<std::vector<std::uintptr_t>, Site> captured_;
+  std::map<const void*, bool> program_modules_;
+  Symbolizer symbolizer_;
+};
+
+/// Such as "main app.cpp:12", or "cv::sum (libopencv_core.so.406)" without line information.
+std::string frame_text(const StackFrame& frame);
+
+} // namespace mlasim

@@ -1,0 +1,268 @@
+#include "sim/checker/checked_buffer.h"
+
+#include <cerrno>
+#include <cstring>
+#include <sys/mman.h>
+#include <system_error>
+#include <utility>
+
+#include "sim/checker/changed_bytes.h"
+
+namespace mlasim {
+namespace {
+
+constexpr std::uint8_t kReadWrite = PROT_READ | PROT_WRITE;
+
+/// What a correct program may pay, in the long run, for each device write.
+constexpr std::uint32_t kTrapsPerDeviceWrite = 256;
+constexpr std::uint32_t kTrapsAfterAnyCall = 8;
+
+void set_protection(std::byte* mapping, ByteRange pages, int protection) {
+  if (mprotect(mapping + pages.begin, pages.size(), protection) != 0) {
+    throw std::system_error(errno, std::generic_category(), "the host cannot guard device memory");
+  }
+}
+
+ByteRange from(std::uint64_t page, ByteRange range) {
+  return {range.begin - page, range.end - page};
+}
+
+} // namespace
+
+CheckedBuffer::CheckedBuffer(AddressZone& zone, const BufferState& state, const RecordEvent& record)
+    : state_(state), record_(record), images_(zone, state.origin.size, state.origin.cached),
+      protections_(images_.extent() / kPageBytes, kReadWrite) {}
+
+CheckedBuffer::~CheckedBuffer() {
+  if (spare_ != nullptr) {
+    mappings_.push_back(spare_);
+  }
+  for (std::byte* mapping : mappings_) {
+    munmap(mapping, images_.extent());
+  }
+}
+
+std::byte* CheckedBuffer::map(AddressZone& zone) {
+  check_tail();
+  std::byte* const mapping =
+      spare_ != nullptr ? std::exchange(spare_, nullptr) : images_.share(zone);
+  mappings_.push_back(mapping);
+  exposed_ = true;
+  // Every guard is set anew, so that the new mapping has it too.
+  std::ranges::fill(protections_, kReadWrite);
+  protect(state_.whole());
+  return mapping;
+}
+
+void CheckedBuffer::unmap(std::byte* address, AddressZone& zone) {
+  check_tail();
+  std::erase(mappings_, address);
+  if (spare_ != nullptr) {
+    munmap(address, images_.extent());
+    return;
+  }
+  if (std::ranges::any_of(protections_, [](std::uint8_t page) { return page != kReadWrite; })) {
+    set_protection(address, {0, images_.extent()}, kReadWrite);
+  }
+  spare_ = images_.move(address, zone);
+}
+
+void CheckedBuffer::watch(ByteRange range) {
+  watched_.assign(range.within({0, images_.extent()}).widened(kPageBytes), true);
+}
+
+ByteRange CheckedBuffer::page_at(std::uint64_t offset) const {
+  return ByteRange{offset, offset + 1}.widened(kPageBytes).within(state_.whole());
+}
+
+bool CheckedBuffer::guarded(ByteRange page) const {
+  return state_.stale.first_in(page) != nullptr || state_.flight_over(page) != nullptr;
+}
+
+void CheckedBuffer::protect(ByteRange range) {
+  const ByteRange pages = range.widened(kPageBytes).within({0, images_.extent()});
+  if (mappings_.empty() || pages.empty()) {
+    return;
+  }
+  const auto wanted = [this](std::uint64_t page) -> std::uint8_t {
+    if (writable_.contains(page)) {
+      return kReadWrite;
+    }
+    if (state_.stale.first_in(page_at(page)) != nullptr) {
+      return readable_.contains(page) ? PROT_READ : PROT_NONE;
+    }
+    const bool watched = watched_.first_in(page_at(page)) != nullptr;
+    return watched || state_.flight_over(page_at(page)) != nullptr ? PROT_READ : kReadWrite;
+  };
+  for (ByteRange run{pages.begin, pages.begin}; run.end < pages.end; run.begin = run.end) {
+    const std::uint8_t protection = wanted(run.begin);
+    bool changes = false;
+    for (; run.end < pages.end && wanted(run.end) == protection; run.end += kPageBytes) {
+      changes |= std::exchange(protections_[run.end / kPageBytes], protection) != protection;
+    }
+    if (changes) {
+      for (std::byte* mapping : mappings_) {
+        set_protection(mapping, run, protection);
+      }
+    }
+  }
+}
+
+template <typename Visit>
+void CheckedBuffer::for_each_unguarded_page(ByteRange range, Visit visit) {
+  if (!exposed_ || !images_.cached()) {
+    return;
+  }
+  const ByteRange pages = range.widened(kPageBytes);
+  images_.survey(pages);
+  for (std::uint64_t page = pages.begin; page < pages.end; page += kPageBytes) {
+    if (images_.touched(page) && !guarded(page_at(page))) {
+      visit(page, page_at(page).within(range));
+    }
+  }
+  exposed_ = !mappings_.empty() || range != state_.whole();
+}
+
+void CheckedBuffer::record_stores(std::uint64_t page, const std::vector<ByteRange>& runs) {
+  for (const ByteRange run : runs) {
+    record_(CpuAccessed{{state_.origin.buffer, page + run.begin, run.size()}, true, 0});
+  }
+}
+
+void CheckedBuffer::find_stores(ByteRange range) {
+  for_each_unguarded_page(range.within(state_.whole()), [this](std::uint64_t page, ByteRange part) {
+    record_stores(page,
+                  changed_bytes(images_.cpu() + page, images_.device() + page, from(page, part)));
+  });
+}
+
+void CheckedBuffer::check_tail() {
+  const std::uint64_t page = images_.extent() - kPageBytes;
+  const ByteRange tail = from(page, {state_.origin.size, images_.extent()});
+  if (tail_marked_) {
+    const std::vector<ByteRange> runs = changed_bytes(images_.cpu() + page, marker_page(), tail);
+    if (runs.empty()) {
+      return;
+    }
+    record_stores(page, {{runs.front().begin, runs.back().end}});
+  }
+  std::memcpy(images_.cpu() + page + tail.begin, marker_page() + tail.begin, tail.size());
+  tail_marked_ = true;
+}
+
+void CheckedBuffer::maintain(const LinesMaintained& call) {
+  const ByteRange lines = range_of(call.region).widened(kLineBytes).within(state_.whole());
+  if (!call.skipped && images_.cached()) {
+    // Writing back a clean line changes nothing, so these need no comparison.
+    for_each_unguarded_page(lines, [this](auto, ByteRange part) { images_.write_back(part); });
+    state_.dirty.for_each(lines, [this](ByteRange part, auto) { images_.write_back(part); });
+    if (call.action == CacheMaintained::Action::Invalidate) {
+      state_.stale.for_each(lines, [this](ByteRange part, auto&) { images_.refill(part); });
+    }
+  }
+  record_(call);
+  protect(lines);
+}
+
+std::byte* CheckedBuffer::access(const JobAccessed& job) {
+  const ByteRange range = range_of(job.region);
+  const bool through_cache = job.by.unit == Unit::A65;
+  if (!through_cache) {
+    find_stores(job.writes ? range.widened(kPageBytes) : range);
+  }
+  record_(job);
+  if (job.writes) {
+    overwrites_.add(kTrapsPerDeviceWrite);
+    bystanders_.add(kTrapsPerDeviceWrite);
+    protect(range);
+  }
+  return (through_cache ? images_.cpu() : images_.device()) + range.begin;
+}
+
+void CheckedBuffer::access(const CpuAccessed& access) {
+  record_(access);
+  if (access.writes) {
+    // This overrun is reported, so the tail's comparison must not report it again.
+    tail_marked_ &= range_of(access.region).end <= state_.origin.size;
+    protect(range_of(access.region).within(state_.whole()));
+  }
+}
+
+void CheckedBuffer::enter_flight(const FlightEntered& flight) {
+  find_stores(range_of(flight.region).widened(kPageBytes));
+  record_(flight);
+  protect(range_of(flight.region));
+}
+
+void CheckedBuffer::leave_flight(const FlightLeft& flight) {
+  record_(flight);
+  protect(range_of(flight.region));
+}
+
+bool CheckedBuffer::is_notable(ByteRange range, bool writes) const {
+  return writes || range.within(state_.whole()) != range || range.empty() ||
+         state_.stale.first_in(range) != nullptr;
+}
+
+bool CheckedBuffer::may_trap(ByteRange range, bool writes) {
+  if (watched_.first_in(range) != nullptr) {
+    return true;
+  }
+  const bool stale = state_.stale.first_in(range) != nullptr;
+  if (writes ? state_.flight_over(range) != nullptr : stale) {
+    return offences_.take();
+  }
+  return stale ? overwrites_.take() : bystanders_.take();
+}
+
+void CheckedBuffer::open_page(std::uint64_t offset, bool for_stores) {
+  const std::uint64_t page = round_down(offset, kPageBytes);
+  if (!for_stores) {
+    readable_.insert(page);
+  } else if (const auto [opened, unseen] = writable_.try_emplace(page); unseen) {
+    std::byte* const bytes = images_.cpu() + page;
+    state_.stale.for_each(page_at(page), [&](ByteRange stale, auto&) {
+      const ByteRange part = from(page, stale);
+      std::memcpy(bytes + part.begin, marker_page() + part.begin, part.size());
+    });
+    if (state_.stale.bytes_in(page_at(page)) != page_at(page).size()) {
+      opened->second.assign(bytes, bytes + kPageBytes);
+    }
+  }
+  protect({page, page + 1});
+}
+
+void CheckedBuffer::settle() {
+  offences_.add(kPageBytes);
+  overwrites_.raise_to(kTrapsAfterAnyCall);
+  bystanders_.raise_to(kTrapsAfterAnyCall);
+  close_pages(state_.whole());
+  if (!readable_.empty()) {
+    readable_.clear();
+    protect(state_.whole());
+  }
+}
+
+void CheckedBuffer::close_pages(ByteRange range) {
+  ByteRange closed{~0ULL, 0};
+  for (auto open = writable_.lower_bound(round_down(range.begin, kPageBytes));
+       open != writable_.end() && open->first < range.end; open = writable_.erase(open)) {
+    const std::uint64_t page = open->first;
+    const std::byte* const bytes = images_.cpu() + page;
+    const std::byte* const before = open->second.empty() ? marker_page() : open->second.data();
+    RangeMap<bool> stale; // Joins what different jobs wrote.
+    state_.stale.for_each(page_at(page), [&](ByteRange part, auto&) { stale.assign(part, true); });
+    ByteRange fresh = from(page, page_at(page));
+    stale.for_each(page_at(page), [&](ByteRange part, bool) {
+      part = from(page, part);
+      record_stores(page, changed_bytes(bytes, before, {fresh.begin, part.begin}));
+      record_stores(page, overwritten_marker(bytes, part));
+      fresh.begin = part.end;
+    });
+    record_stores(page, changed_bytes(bytes, before, fresh));
+    closed = {std::min(closed.begin, page), page + kPageBytes};
+  }
+  protect(closed);
+}
+
+} // namespace mlasim

@@ -1,0 +1,82 @@
+#include "sim/checker/checker.h"
+
+#include "runtime/driver/host_scope.h"
+#include "sim/checker/checked_memory.h"
+#include "sim/checker/finding_log.h"
+
+namespace mlasim {
+namespace {
+
+Suppressions read_suppressions(const std::vector<std::string>& paths) {
+  Suppressions suppressions;
+  for (const std::string& path : paths) {
+    suppressions.read(path);
+  }
+  return suppressions;
+}
+
+} // namespace
+
+struct Checker::Parts {
+  Parts(const Platform& platform, const CheckerOptions& options, EventStream& events, Names& names,
+        std::function<Time()> clock)
+      : now(std::move(clock)), log(sites, read_suppressions(options.suppressions), options.prints),
+        tracker(events, names, now), replayed(events, names, [this] { return *replay_time; }) {
+    const MemoryContext context{platform, events, names, tracker, options.faults};
+    if (options.holds_bytes) {
+      memory = std::make_unique<CheckedMemory>(context, options.watches,
+                                               [this] { return sites.capture(); });
+    } else {
+      memory = std::make_unique<AccountedMemory>(context);
+    }
+    events.subscribe<Finding>([this](const Finding& finding) {
+      const HostScope host;
+      log.add(finding, replay_time ? *replay_time : now());
+    });
+  }
+
+  std::function<Time()> now;
+  std::optional<Time> replay_time; ///< Set while a recorded event is applied.
+  CallSites sites;
+  FindingLog log;
+  HazardTracker tracker;
+  HazardTracker replayed; ///< A recording numbers its buffers in its own way.
+  std::unique_ptr<AccountedMemory> memory;
+};
+
+Checker::Checker(const Platform& platform, const CheckerOptions& options, EventStream& events,
+                 Names& names, std::function<Time()> now)
+    : parts_(std::make_unique<Parts>(platform, options, events, names, std::move(now))) {}
+
+Checker::~Checker() = default;
+
+ChipMemory& Checker::memory() { return *parts_->memory; }
+
+Site Checker::capture_site() { return parts_->sites.capture(); }
+
+std::vector<StackFrame> Checker::stack_of(Site site) { return parts_->sites.stack_of(site); }
+
+Site Checker::intern_stack(std::vector<StackFrame> stack) {
+  return parts_->sites.intern(std::move(stack));
+}
+
+void Checker::replay(const MemoryEvent& event, Time when) {
+  parts_->replay_time = when;
+  parts_->replayed.apply(event);
+  parts_->replay_time.reset();
+}
+
+void Checker::finish_program() {
+  if (auto* checked = dynamic_cast<CheckedMemory*>(parts_->memory.get())) {
+    checked->finish_program();
+  }
+  parts_->log.print_totals();
+}
+
+std::vector<ReportedFinding> Checker::findings() const { return parts_->log.findings(); }
+
+std::uint64_t Checker::checks() const {
+  return parts_->tracker.checks() + parts_->replayed.checks();
+}
+
+} // namespace mlasim

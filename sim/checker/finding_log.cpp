@@ -1,0 +1,91 @@
+#include "sim/checker/finding_log.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "runtime/driver/host_scope.h"
+#include "runtime/support/text.h"
+#include "sim/checker/checker.h"
+
+namespace mlasim {
+
+FindingLog::FindingLog(CallSites& sites, Suppressions suppressions, bool prints)
+    : sites_(sites), suppressions_(std::move(suppressions)), prints_(prints) {}
+
+/// An error is the same if it is of the same kind at the same source lines. One call may earn
+/// several warnings, so these, and findings without a place, also differ by their words.
+std::string FindingLog::key_of(const Finding& finding) const {
+  std::string key = finding.kind;
+  const auto place = std::ranges::find_if(finding.notes, [](auto& note) { return note.site != 0; });
+  if (place != finding.notes.end()) {
+    for (const StackFrame& frame : sites_.stack_of(place->site)) {
+      key += '\n' + frame_text(frame);
+    }
+  }
+  if (place == finding.notes.end() || finding.severity == Severity::Warning) {
+    std::ranges::copy_if(finding.message, std::back_inserter(key),
+                         [](char c) { return c < '0' || c > '9'; });
+  }
+  return key;
+}
+
+void FindingLog::add(const Finding& finding, Time now) {
+  const auto [known, unseen] = indexes_.try_emplace(key_of(finding), kSuppressed);
+  if (unseen) {
+    ReportedFinding reported{finding.kind, finding.severity, finding.message,
+                             {},           finding.advice,   now};
+    for (const Finding::Note& note : finding.notes) {
+      reported.notes.push_back({note.text, sites_.stack_of(note.site)});
+    }
+    if (!suppressions_.silences(reported)) {
+      known->second = findings_.size();
+      print(finding_text(reported));
+      findings_.push_back(std::move(reported));
+      return;
+    }
+  }
+  ++(known->second == kSuppressed ? suppressed_ : findings_[known->second].count);
+}
+
+void FindingLog::print_totals() const {
+  for (const ReportedFinding& finding : findings_) {
+    if (finding.count > 1) {
+      print(fmt::format("mlasim: the {} first seen at {} occurred {} times\n", finding.kind,
+                        format_duration(finding.time), finding.count));
+    }
+  }
+  if (suppressed_ > 0) {
+    print(fmt::format("mlasim: suppressed findings: {}\n", suppressed_));
+  }
+}
+
+void FindingLog::print(const std::string& text) const {
+  // Not through stdio: the fault may have come from inside it.
+  const HostScope host;
+  for (std::string_view rest = text; prints_ && !rest.empty();) {
+    const ssize_t written = write(STDERR_FILENO, rest.data(), rest.size());
+    if (written <= 0) {
+      return;
+    }
+    rest.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+std::string finding_text(const ReportedFinding& finding) {
+  std::string text = fmt::format("mlasim: {}: {} at {}: {}\n",
+                                 finding.severity == Severity::Error ? "error" : "warning",
+                                 finding.kind, format_duration(finding.time), finding.message);
+  for (const ReportedFinding::Note& note : finding.notes) {
+    text += fmt::format("  {}{}\n", note.text, note.stack.empty() ? "" : ":");
+    for (std::size_t depth = 0; depth < note.stack.size(); ++depth) {
+      text += fmt::format("    #{} {}\n", depth, frame_text(note.stack[depth]));
+    }
+  }
+  if (!finding.advice.empty()) {
+    text += fmt::format("  fix: {}\n", finding.advice);
+  }
+  return text;
+}
+
+} // namespace mlasim

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "runtime/driver/finding.h"
+#include "sim/checker/call_sites.h"
+#include "sim/checker/suppressions.h"
+
+namespace mlasim {
+
+/// Symbolises findings, folds their repeats, drops the suppressed and prints the rest once.
+class FindingLog {
+public:
+  FindingLog(CallSites& sites, Suppressions suppressions, bool prints);
+
+  void add(const Finding& finding, Time now);
+  /// Says how often each finding came again, and how many were suppressed.
+  void print_totals() const;
+
+  [[nodiscard]] const std::vector<ReportedFinding>& findings() const { return findings_; }
+
+private:
+  static constexpr std::size_t kSuppressed = ~std::size_t{0};
+
+  [[nodiscard]] std::string key_of(const Finding& finding) const;
+  void print(const std::string& text) const;
+
+  CallSites& sites_;
+  Suppressions suppressions_;
+  bool prints_;
+  std::vector<ReportedFinding> findings_;
+  std::map<std::string, std::size_t> indexes_;
+  std::uint64_t suppressed_ = 0;
+};
+
+} // namespace mlasim

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <csignal>
+#include <cstddef>
+
+namespace mlasim {
+
+class AccessMonitor;
+
+/// While it lives, page faults in device memory go to the monitor, and every other SIGSEGV to
+/// the handler that the program believes to be installed. One exists at a time.
+class Traps {
+public:
+  explicit Traps(AccessMonitor& monitor);
+  Traps(const Traps&) = delete;
+  Traps& operator=(const Traps&) = delete;
+  ~Traps();
+};
+
+// For the libc hooks. Each does nothing while no Traps exist.
+
+/// sigaction(SIGSEGV) as the program sees it. False if the call must go to libc instead.
+bool exchange_fault_action(const struct sigaction* action, struct sigaction* previous);
+/// Where a system call can reach these bytes: it would fail on a guarded page, not fault.
+void* unguarded_address(const void* address, std::size_t size);
+/// Checks an access that is made through unguarded_address().
+void observe_access(const void* address, std::size_t size, bool writes);
+
+} // namespace mlasim
