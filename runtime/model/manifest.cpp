@@ -17,9 +17,7 @@ namespace {
 using Kind = Step::Kind;
 
 constexpr std::size_t kMaxNameLength = 1024;
-constexpr std::size_t kMaxRank = 8;
 constexpr std::size_t kMaxTensors = 100'000;
-constexpr std::int64_t kMaxBatch = 4096;
 constexpr auto kMaxSize = static_cast<std::int64_t>(kMaxTensorBytes);
 
 template <typename Value> using Words = std::initializer_list<std::pair<std::string_view, Value>>;
@@ -130,7 +128,7 @@ public:
 
   [[nodiscard]] Shape shape(std::int64_t least = 1) const {
     Shape shape;
-    for (const Field& extent : list(1, kMaxRank)) {
+    for (const Field& extent : list(1, kMaxModelRank)) {
       shape.push_back(extent.integer(least, kMaxSize));
     }
     return shape;
@@ -398,7 +396,7 @@ private:
   void read_batch(Step& step, const Field& config) {
     const std::optional<Field> desired = config.find("desired_batch_size");
     const std::optional<Field> actual = config.find("actual_batch_size");
-    const std::int64_t batch = desired ? desired->integer(1, kMaxBatch) : 1;
+    const std::int64_t batch = desired ? desired->integer(1, kMaxModelBatch) : 1;
     const std::int64_t compiled = actual ? actual->integer(1, batch) : batch;
     step.launches = (batch + compiled - 1) / compiled;
     manifest_.batch_size = std::max(manifest_.batch_size, batch);
@@ -411,7 +409,7 @@ private:
       tensors_[tensors[index]].hinted_dtype = list[index]["scalar"].word(kTypes);
       const Field shape = list[index]["shape"];
       tensors_[tensors[index]].hinted_shape =
-          shape.list(0, kMaxRank).empty() ? Shape{1} : shape.shape();
+          shape.list(0, kMaxModelRank).empty() ? Shape{1} : shape.shape();
     }
   }
 

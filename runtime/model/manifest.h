@@ -13,6 +13,8 @@ namespace mlasim {
 
 inline constexpr std::uint64_t kMaxManifestBytes = 32U << 20U;
 inline constexpr std::size_t kMaxManifestSteps = 20'000;
+inline constexpr std::size_t kMaxModelRank = 8;
+inline constexpr std::int64_t kMaxModelBatch = 4096;
 /// The MLA driver's limit on the inputs, and on the outputs, of one job.
 inline constexpr std::size_t kMaxStepTensors = 256;
 /// Over two hours at 1 GHz.

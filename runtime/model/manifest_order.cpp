@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <fmt/core.h>
-#include <functional>
-#include <queue>
 
+#include "runtime/model/dependency_order.h"
 #include "runtime/model/manifest_draft.h"
 #include "runtime/support/input_error.h"
 
@@ -29,36 +28,21 @@ Edges edges_of(const std::vector<Step>& steps, std::size_t tensor_count) {
   return edges;
 }
 
-/// Keeps the file's order wherever that is already a legal one.
 std::vector<std::size_t> sorted_steps(const std::vector<Step>& steps, const Edges& edges) {
-  std::vector<std::size_t> waiting(steps.size());
-  std::priority_queue<std::size_t, std::vector<std::size_t>, std::greater<>> ready;
+  std::vector<std::vector<std::size_t>> feeders(steps.size());
   for (std::size_t index = 0; index < steps.size(); ++index) {
-    waiting[index] = std::ranges::count_if(steps[index].inputs, [&](std::size_t tensor) {
-      return edges.producer[tensor].has_value();
-    });
-    if (waiting[index] == 0) {
-      ready.push(index);
-    }
-  }
-  std::vector<std::size_t> order;
-  while (!ready.empty()) {
-    order.push_back(ready.top());
-    ready.pop();
-    for (const std::size_t tensor : steps[order.back()].outputs) {
-      for (const std::size_t consumer : edges.consumers[tensor]) {
-        if (--waiting[consumer] == 0) {
-          ready.push(consumer);
-        }
+    for (const std::size_t tensor : steps[index].inputs) {
+      if (const std::optional<std::size_t> producer = edges.producer[tensor]) {
+        feeders[index].push_back(*producer);
       }
     }
   }
-  const auto stuck = std::ranges::find_if(waiting, [](std::size_t count) { return count != 0; });
-  if (stuck != waiting.end()) {
-    throw InputError(fmt::format("the plugins form a cycle, so '{}' can never run",
-                                 steps[stuck - waiting.begin()].name));
+  DependencyOrder order = dependency_order(feeders);
+  if (order.stuck) {
+    throw InputError(
+        fmt::format("the plugins form a cycle, so '{}' can never run", steps[*order.stuck].name));
   }
-  return order;
+  return std::move(order.sorted);
 }
 
 void fold(const Step& step, std::vector<Step>& steps, const Edges& edges,

@@ -228,7 +228,7 @@ private:
     Json config;
     config["number_of_quads_to_user"] = 4;
     add_plugin("MLA_0", "MLA", config, inputs, written);
-    plugins_.back()["resources"]["executable"] = outline_.name + "_stage1_mla.elf";
+    plugins_.back()["resources"]["executable"] = outline_.executable;
     if (packs) {
       add_kernel(fresh_name("unpack"), "unpack_transform", std::move(unpack), written, outputs);
     }

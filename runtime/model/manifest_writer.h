@@ -22,6 +22,7 @@ struct ModelOutline {
   };
 
   std::string name;
+  std::string executable;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   bool bfloat16 = false;
@@ -41,7 +42,7 @@ struct OutlineOptions {
 
 /// The ports of an ONNX model, with placeholder ranges, and its estimated cycles. Throws
 /// InputError.
-ModelOutline outline_of(OnnxModel& onnx, std::string name, const OutlineOptions& options);
+ModelOutline outline_of(OnnxModel& onnx, const std::string& name, const OutlineOptions& options);
 
 std::string write_manifest(const ModelOutline& outline);
 

@@ -23,16 +23,6 @@ std::set<std::string>& opened_names() {
   return *names;
 }
 
-/// An override as {MODEL, VALUE}; MODEL is empty if it is for every model.
-std::pair<std::string, std::string> split_override(const std::string& text) {
-  const std::size_t equals = text.find('=');
-  std::error_code error;
-  if (equals == std::string::npos || fs::exists(text, error)) {
-    return {"", text};
-  }
-  return {text.substr(0, equals), text.substr(equals + 1)};
-}
-
 class Loader {
 public:
   Loader(const fs::path& path, const ModelRequest& request)
@@ -84,7 +74,7 @@ private:
     std::optional<std::string> named;
     std::optional<std::string> general;
     for (const std::string& text : list) {
-      const auto [name, value] = split_override(text);
+      const auto [name, value] = split_named_value(text);
       if (name.empty()) {
         general = value;
       } else if (names_.contains(name)) {
@@ -239,11 +229,20 @@ std::vector<std::string> unused_overrides(const ModelOverrides& overrides) {
   std::vector<std::string> unused;
   for (const std::vector<std::string>* list : {&overrides.twins, &overrides.mla_cycles}) {
     std::ranges::copy_if(*list, std::back_inserter(unused), [](const std::string& text) {
-      const std::string name = split_override(text).first;
+      const std::string name = split_named_value(text).first;
       return !name.empty() && !opened_names().contains(name);
     });
   }
   return unused;
+}
+
+std::pair<std::string, std::string> split_named_value(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  std::error_code error;
+  if (equals == std::string::npos || fs::exists(text, error)) {
+    return {"", text};
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
 std::vector<std::uint64_t> parse_cycles(std::string_view text) {

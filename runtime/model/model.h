@@ -50,6 +50,9 @@ std::shared_ptr<const LoadedModel> open_model(const std::filesystem::path& path,
 /// The MODEL= overrides that name no model which this process has opened.
 std::vector<std::string> unused_overrides(const ModelOverrides& overrides);
 
+/// NAME=VALUE as its two parts. The name is empty for a bare value, or the path of a file.
+std::pair<std::string, std::string> split_named_value(const std::string& text);
+
 /// N, or N,N,... as `--mla-cycles` takes them. Throws InputError.
 std::vector<std::uint64_t> parse_cycles(std::string_view text);
 

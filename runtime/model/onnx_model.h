@@ -14,7 +14,7 @@ namespace mlasim {
 
 /// Protobuf's own limit on a message. It includes external data, where values are needed.
 inline constexpr std::uint64_t kMaxOnnxBytes = (2ULL << 30U) - 1;
-inline constexpr std::size_t kMaxOnnxNodes = 200'000;
+inline constexpr std::size_t kMaxOnnxNodes = 100'000;
 
 struct OnnxValue {
   std::string name;

@@ -44,7 +44,7 @@ bool looks_channels_last(const std::vector<Shape>& inputs) {
 
 } // namespace
 
-ModelOutline outline_of(OnnxModel& onnx, std::string name, const OutlineOptions& options) {
+ModelOutline outline_of(OnnxModel& onnx, const std::string& name, const OutlineOptions& options) {
   for (const auto& [input, shape] : options.input_shapes) {
     if (std::ranges::count(onnx.inputs(), input, &OnnxValue::name) == 0) {
       fail(onnx,
@@ -55,7 +55,8 @@ ModelOutline outline_of(OnnxModel& onnx, std::string name, const OutlineOptions&
   for (const OnnxValue& input : onnx.inputs()) {
     shapes.push_back(fixed_shape(onnx, input, options));
   }
-  ModelOutline outline{.name = std::move(name), .bfloat16 = options.bfloat16};
+  ModelOutline outline{
+      .name = name, .executable = name + "_stage1_mla.elf", .bfloat16 = options.bfloat16};
   outline.notes.channels_last = options.channels_last.value_or(looks_channels_last(shapes));
 
   const std::int64_t own_batch = shapes.front().size() == 4 ? shapes.front().front() : 1;

@@ -1,0 +1,268 @@
+#include "firmware_stubs/onnx/model_proto.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <fstream>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "runtime/model/dependency_order.h"
+#include "runtime/support/input_error.h"
+#include "runtime/support/text.h"
+
+namespace mlasim {
+namespace fs = std::filesystem;
+namespace protobuf = google::protobuf;
+namespace {
+
+/// Two bytes of file can become a message of hundreds, so fields are counted before parsing.
+constexpr std::size_t kMaxFields = 2'000'000;
+constexpr int kMaxDepth = 64;
+
+[[noreturn]] void fail_as_malformed() {
+  throw InputError("it is not an ONNX model, or is cut short");
+}
+
+void count_fields(protobuf::io::CodedInputStream& stream, const protobuf::Descriptor& type,
+                  int depth, std::size_t& count) {
+  using Wire = protobuf::internal::WireFormatLite;
+  while (const std::uint32_t tag = stream.ReadTag()) {
+    if (++count > kMaxFields || depth > kMaxDepth) {
+      throw InputError(
+          fmt::format("it has over {} fields, or nests deeper than {}", kMaxFields, kMaxDepth));
+    }
+    const protobuf::FieldDescriptor* field = type.FindFieldByNumber(Wire::GetTagFieldNumber(tag));
+    const Wire::WireType wire_type = Wire::GetTagWireType(tag);
+    if (field != nullptr && field->message_type() != nullptr &&
+        wire_type == Wire::WIRETYPE_LENGTH_DELIMITED) {
+      const auto outer = stream.ReadLengthAndPushLimit();
+      count_fields(stream, *field->message_type(), depth + 1, count);
+      stream.PopLimit(outer);
+    } else if (wire_type == Wire::WIRETYPE_START_GROUP || !Wire::SkipField(&stream, tag)) {
+      fail_as_malformed();
+    }
+  }
+}
+
+void add_reads(const onnx::NodeProto& node, std::unordered_set<std::string>& local,
+               std::vector<std::string>& reads) {
+  const auto read = [&](const std::string& name) {
+    if (!name.empty() && !local.contains(name)) {
+      reads.push_back(name);
+    }
+  };
+  std::ranges::for_each(node.input(), read);
+  for (const onnx::AttributeProto& attribute : node.attribute()) {
+    const onnx::GraphProto& graph = attribute.g();
+    for (const onnx::ValueInfoProto& input : graph.input()) {
+      local.insert(input.name());
+    }
+    for (const onnx::TensorProto& weights : graph.initializer()) {
+      local.insert(weights.name());
+    }
+    for (const onnx::NodeProto& inner : graph.node()) {
+      add_reads(inner, local, reads);
+      local.insert(inner.output().begin(), inner.output().end());
+    }
+    for (const onnx::ValueInfoProto& output : graph.output()) {
+      read(output.name());
+    }
+  }
+}
+
+/// For each value, the node that gives it, or -1 for an input or a weight.
+std::unordered_map<std::string, int> producers_of(const onnx::GraphProto& graph) {
+  std::unordered_map<std::string, int> producers;
+  for (const onnx::ValueInfoProto& input : graph.input()) {
+    producers[input.name()] = -1;
+  }
+  for (const onnx::TensorProto& weights : graph.initializer()) {
+    producers[weights.name()] = -1;
+  }
+  for (const onnx::SparseTensorProto& weights : graph.sparse_initializer()) {
+    producers[weights.values().name()] = -1;
+  }
+  for (int index = 0; index < graph.node_size(); ++index) {
+    for (const std::string& name : graph.node(index).output()) {
+      if (!name.empty() && !producers.emplace(name, index).second) {
+        throw InputError(fmt::format("the value '{}' is defined twice", name));
+      }
+    }
+  }
+  return producers;
+}
+
+/// The standard asks for sorted nodes, but graph surgery often leaves them otherwise.
+void sort_nodes(onnx::GraphProto& graph) {
+  const std::unordered_map<std::string, int> producers = producers_of(graph);
+  const auto producer_of = [&](const std::string& name) {
+    const auto found = producers.find(name);
+    if (found == producers.end()) {
+      throw InputError(fmt::format("nothing produces the value '{}'", name));
+    }
+    return found->second;
+  };
+  for (const onnx::ValueInfoProto& output : graph.output()) {
+    producer_of(output.name());
+  }
+  std::vector<std::vector<std::size_t>> feeders(graph.node_size());
+  for (int index = 0; index < graph.node_size(); ++index) {
+    for (const std::string& name : reads_of(graph.node(index))) {
+      if (const int producer = producer_of(name); producer >= 0) {
+        feeders[index].push_back(producer);
+      }
+    }
+  }
+  const DependencyOrder order = dependency_order(feeders);
+  if (order.stuck) {
+    const onnx::NodeProto& node = graph.node(static_cast<int>(*order.stuck));
+    throw InputError(fmt::format("its nodes form a cycle, so the {} node '{}' can never run",
+                                 node.op_type(), node.name()));
+  }
+  protobuf::RepeatedPtrField<onnx::NodeProto> sorted;
+  for (const std::size_t index : order.sorted) {
+    sorted.Add()->Swap(graph.mutable_node(static_cast<int>(index)));
+  }
+  graph.mutable_node()->Swap(&sorted);
+}
+
+/// Follows links, so that neither ".." nor a link leads out of the folder.
+fs::path confined_path(const fs::path& folder, const std::string& location) {
+  if (folder.empty()) {
+    throw InputError(fmt::format("its weights are in the file '{}', which a twin inside an archive "
+                                 "cannot read; `mlasim pack` brings them inside",
+                                 location));
+  }
+  std::error_code error;
+  const fs::path root = fs::canonical(folder, error);
+  fs::path path = fs::weakly_canonical(root / location, error);
+  if (error || fs::path(location).is_absolute() || location.find('\0') != std::string::npos ||
+      std::ranges::mismatch(root, path).in1 != root.end()) {
+    throw InputError(fmt::format("its external data '{}' is outside the model's folder", location));
+  }
+  return path;
+}
+
+void embed_tensor(onnx::TensorProto& tensor, const fs::path& folder, std::uint64_t& room) {
+  std::map<std::string, std::string> keys;
+  for (const onnx::StringStringEntryProto& entry : tensor.external_data()) {
+    keys[entry.key()] = entry.value();
+  }
+  const fs::path path = confined_path(folder, keys["location"]);
+  std::error_code error;
+  const std::uint64_t size = fs::file_size(path, error);
+  if (error) {
+    throw InputError(fmt::format("its external data {}: {}", path.string(), error.message()));
+  }
+  const std::uint64_t offset = keys.contains("offset") ? parse_integer(keys["offset"]) : 0;
+  const std::uint64_t length =
+      keys.contains("length") ? parse_integer(keys["length"]) : size - offset;
+  if (offset > size || length > size - offset) {
+    throw InputError(
+        fmt::format("the tensor '{}' lies past the end of {}", tensor.name(), path.string()));
+  }
+  if (length > room) {
+    throw InputError("with its external data it is over the limit of 2 GiB");
+  }
+  room -= length;
+  std::string& bytes = *tensor.mutable_raw_data();
+  bytes.resize(length);
+  std::ifstream file(path, std::ios::binary);
+  if (!file.seekg(static_cast<std::streamoff>(offset))
+           .read(bytes.data(), static_cast<std::streamsize>(length))) {
+    throw InputError(fmt::format("its external data {} cannot be read", path.string()));
+  }
+  tensor.clear_external_data();
+  tensor.clear_data_location();
+}
+
+/// By reflection, so that no tensor of an attribute, subgraph or function is missed: ONNX Runtime
+/// would open its file unchecked.
+void embed_all(protobuf::Message& message, const fs::path& folder, std::uint64_t& room) {
+  if (message.GetDescriptor() == onnx::TensorProto::descriptor()) {
+    auto& tensor = static_cast<onnx::TensorProto&>(message);
+    if (tensor.data_location() == onnx::TensorProto::EXTERNAL) {
+      embed_tensor(tensor, folder, room);
+    }
+    return;
+  }
+  const protobuf::Reflection& reflection = *message.GetReflection();
+  if (message.GetDescriptor() == onnx::FunctionProto::descriptor()) {
+    // Default attributes are newer than this library, and could hide a tensor from the search.
+    reflection.MutableUnknownFields(&message)->DeleteByNumber(11);
+  }
+  std::vector<const protobuf::FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const protobuf::FieldDescriptor* field : fields) {
+    if (field->message_type() != nullptr && !field->is_repeated()) {
+      embed_all(*reflection.MutableMessage(&message, field), folder, room);
+    } else if (field->message_type() != nullptr) {
+      for (int index = 0; index < reflection.FieldSize(message, field); ++index) {
+        embed_all(*reflection.MutableRepeatedMessage(&message, field, index), folder, room);
+      }
+    }
+  }
+}
+
+} // namespace
+
+onnx::ModelProto parse_model(std::string_view bytes) {
+  const auto size = static_cast<int>(bytes.size());
+  protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()), size);
+  if (bytes.starts_with("version https://git-lfs")) {
+    throw InputError("it is a Git LFS pointer, not the model; run `git lfs pull`");
+  }
+  std::size_t fields = 0;
+  count_fields(stream, *onnx::ModelProto::descriptor(), 0, fields);
+
+  onnx::ModelProto model;
+  const protobuf::LogSilencer quiet;
+  if (!model.ParseFromArray(bytes.data(), size) || !model.has_graph()) {
+    fail_as_malformed();
+  }
+  if (static_cast<std::size_t>(model.graph().node_size()) > kMaxOnnxNodes) {
+    throw InputError(fmt::format("it has over {} nodes", kMaxOnnxNodes));
+  }
+  sort_nodes(*model.mutable_graph());
+  return model;
+}
+
+void embed_external_data(onnx::ModelProto& model, const fs::path& folder) {
+  constexpr std::uint64_t kFraming = 16U << 20U;
+  std::uint64_t room = kMaxOnnxBytes - std::min(kMaxOnnxBytes, model.ByteSizeLong() + kFraming);
+  embed_all(model, folder, room);
+}
+
+std::vector<std::string> reads_of(const onnx::NodeProto& node) {
+  std::unordered_set<std::string> local;
+  std::vector<std::string> reads;
+  add_reads(node, local, reads);
+  return reads;
+}
+
+OnnxValue value_of(const onnx::ValueInfoProto& info) {
+  using Tensor = onnx::TensorProto;
+  constexpr std::array kIntegers{Tensor::UINT8, Tensor::INT8,   Tensor::UINT16,
+                                 Tensor::INT16, Tensor::INT32,  Tensor::INT64,
+                                 Tensor::BOOL,  Tensor::UINT32, Tensor::UINT64};
+  const onnx::TypeProto::Tensor& type = info.type().tensor_type();
+  OnnxValue value{.name = info.name(), .ranked = type.has_shape()};
+  value.integer = std::ranges::count(kIntegers, type.elem_type()) != 0;
+  for (const onnx::TensorShapeProto::Dimension& axis : type.shape().dim()) {
+    value.shape.push_back(axis.has_dim_value() && axis.dim_value() >= 0 ? axis.dim_value() : -1);
+  }
+  return value;
+}
+
+void set_shape(onnx::ValueInfoProto& info, const Shape& shape) {
+  onnx::TensorShapeProto& axes = *info.mutable_type()->mutable_tensor_type()->mutable_shape();
+  axes.Clear();
+  for (const std::int64_t extent : shape) {
+    axes.add_dim()->set_dim_value(extent);
+  }
+}
+
+} // namespace mlasim

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <onnx/onnx_pb.h>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/model/onnx_model.h"
+
+// Operations on the parsed message. Each throws an InputError that gives the cause alone.
+namespace mlasim {
+
+/// Within the reader's limits, and with its nodes sorted so that each follows its producers.
+onnx::ModelProto parse_model(std::string_view bytes);
+
+/// Brings every tensor's external data inside, from files under `folder`.
+void embed_external_data(onnx::ModelProto& model, const std::filesystem::path& folder);
+
+/// The values that a node reads, those of its subgraphs included.
+std::vector<std::string> reads_of(const onnx::NodeProto& node);
+
+OnnxValue value_of(const onnx::ValueInfoProto& info);
+
+void set_shape(onnx::ValueInfoProto& info, const Shape& shape);
+
+} // namespace mlasim

@@ -1,0 +1,241 @@
+#include <algorithm>
+#include <fmt/core.h>
+#include <optional>
+#include <set>
+#include <unordered_set>
+
+#include "firmware_stubs/onnx/model_proto.h"
+#include "firmware_stubs/onnx/runtime_session.h"
+#include "firmware_stubs/onnx/shapes.h"
+#include "runtime/model/manifest.h"
+#include "runtime/support/input_error.h"
+
+namespace mlasim {
+namespace {
+
+using Names = std::vector<std::string>;
+
+template <typename Action> auto naming(const std::string& source, Action action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", source, error.what()));
+  }
+}
+
+class OnnxFile final : public OnnxModel {
+public:
+  OnnxFile(std::string_view bytes, std::string source, std::filesystem::path folder)
+      : source_(std::move(source)), folder_(std::move(folder)), model_(parse_model(bytes)) {
+    const onnx::GraphProto& graph = model_.graph();
+    std::unordered_set<std::string> weights;
+    for (const onnx::TensorProto& tensor : graph.initializer()) {
+      weights.insert(tensor.name());
+    }
+    for (const onnx::ValueInfoProto& input : graph.input()) {
+      if (!weights.contains(input.name())) { // Old exporters list the weights as inputs too.
+        inputs_.push_back(value_of(input));
+      }
+    }
+    for (const onnx::ValueInfoProto& output : graph.output()) {
+      outputs_.push_back(value_of(output));
+    }
+    for (const std::vector<OnnxValue>* ports : {&inputs_, &outputs_}) {
+      if (ports->empty() || ports->size() > kMaxStepTensors) {
+        throw InputError(
+            fmt::format("it must have 1 to {0} inputs and 1 to {0} outputs", kMaxStepTensors));
+      }
+    }
+    for (const onnx::NodeProto& node : graph.node()) {
+      produced_.insert(node.output().begin(), node.output().end());
+    }
+    produced_.erase("");
+  }
+
+  [[nodiscard]] const std::string& source() const override { return source_; }
+  [[nodiscard]] const std::vector<OnnxValue>& inputs() const override { return inputs_; }
+  [[nodiscard]] const std::vector<OnnxValue>& outputs() const override { return outputs_; }
+  [[nodiscard]] bool produces(const std::string& name) const override {
+    return produced_.contains(name);
+  }
+
+  [[nodiscard]] bool can_compute(const Names& outputs, const Names& from) const override {
+    const Cut cut = cut_between(from, outputs);
+    return std::ranges::none_of(
+        inputs_, [&](const OnnxValue& input) { return cut.needed.contains(input.name); });
+  }
+
+  const std::vector<OnnxLayer>& layers(const std::vector<Shape>& input_shapes) override {
+    if (input_shapes != layer_inputs_) {
+      std::map<std::string, Shape> named;
+      for (std::size_t index = 0; index < inputs_.size(); ++index) {
+        named[inputs_[index].name] = input_shapes.at(index);
+      }
+      naming(source_, [&] {
+        inner_ = find_shapes(model_, named, folder_);
+        layers_ = list_layers();
+      });
+      layer_inputs_ = input_shapes;
+    }
+    return layers_;
+  }
+
+  OnnxSession& session(const Names& inputs, const Names& outputs) override {
+    std::unique_ptr<RuntimeSession>& session = sessions_[{inputs, outputs}];
+    if (!session) {
+      embed();
+      session = open_session(serialised_part(inputs, outputs), source_, inputs, outputs, true);
+    }
+    return *session;
+  }
+
+  std::string self_contained() override {
+    embed();
+    return model_.SerializeAsString();
+  }
+
+private:
+  struct Cut {
+    std::vector<bool> nodes;
+    std::unordered_set<std::string> needed; ///< Every value on the way, but for the given ones.
+  };
+
+  [[nodiscard]] Cut cut_between(const Names& from, const Names& outputs) const {
+    const std::unordered_set<std::string> given(from.begin(), from.end());
+    Cut cut{std::vector<bool>(model_.graph().node_size())};
+    const auto need = [&](const std::string& name) {
+      if (!given.contains(name)) {
+        cut.needed.insert(name);
+      }
+    };
+    std::ranges::for_each(outputs, need);
+    for (int index = model_.graph().node_size(); index-- > 0;) {
+      const onnx::NodeProto& node = model_.graph().node(index);
+      if (std::ranges::any_of(node.output(),
+                              [&](const std::string& name) { return cut.needed.contains(name); })) {
+        cut.nodes[index] = true;
+        std::ranges::for_each(reads_of(node), need);
+      }
+    }
+    return cut;
+  }
+
+  void embed() {
+    if (!embedded_) {
+      naming(source_, [&] { embed_external_data(model_, folder_); });
+      embedded_ = true;
+    }
+  }
+
+  [[nodiscard]] const onnx::ValueInfoProto& input_info(const std::string& name) const {
+    const auto& inputs = model_.graph().input();
+    const auto declared = std::find_if(inputs.begin(), inputs.end(),
+                                       [&](const auto& input) { return input.name() == name; });
+    return declared != inputs.end() ? *declared : inner_.at(name);
+  }
+
+  /// The weights are lent to the part, not copied: they are nearly all of a model's size.
+  std::string serialised_part(const Names& inputs, const Names& outputs) {
+    const Cut cut = cut_between(inputs, outputs);
+    onnx::GraphProto& whole = *model_.mutable_graph();
+    onnx::GraphProto part;
+    part.set_name("twin");
+    for (int index = 0; index < whole.node_size(); ++index) {
+      if (cut.nodes[index]) {
+        *part.add_node() = whole.node(index);
+      }
+    }
+    for (const std::string& name : inputs) {
+      *part.add_input() = input_info(name);
+    }
+    for (const std::string& name : std::set(outputs.begin(), outputs.end())) {
+      part.add_output()->set_name(name);
+    }
+    *part.mutable_sparse_initializer() = whole.sparse_initializer();
+    std::vector<std::pair<onnx::TensorProto*, onnx::TensorProto*>> loans;
+    for (onnx::TensorProto& weights : *whole.mutable_initializer()) {
+      if (cut.needed.contains(weights.name())) {
+        loans.emplace_back(&weights, part.add_initializer());
+      }
+    }
+    const auto exchange = [&] {
+      for (const auto& [owner, borrower] : loans) {
+        owner->Swap(borrower);
+      }
+      whole.Swap(&part);
+    };
+    // Before version 4 weights must be inputs too; ONNX Runtime 1.20 reads nothing after 10.
+    const std::int64_t version = model_.ir_version();
+    model_.set_ir_version(std::clamp<std::int64_t>(version, 4, 10));
+    exchange();
+    std::string bytes = model_.SerializeAsString();
+    exchange();
+    model_.set_ir_version(version);
+    return bytes;
+  }
+
+  [[nodiscard]] std::vector<OnnxLayer> list_layers() const {
+    std::unordered_set<std::string> varying;
+    for (const OnnxValue& input : inputs_) {
+      varying.insert(input.name);
+    }
+    const auto values_of = [&](const auto& names) {
+      std::vector<OnnxValue> values;
+      for (const std::string& name : names) {
+        const auto info = inner_.find(name);
+        if (info != inner_.end() &&
+            static_cast<std::size_t>(info->second.type().tensor_type().shape().dim_size()) >
+                kMaxModelRank) {
+          throw InputError(fmt::format("the value '{}' has over {} axes", name, kMaxModelRank));
+        }
+        values.push_back(info != inner_.end() ? value_of(info->second) : OnnxValue{name});
+        values.back().constant = !varying.contains(name);
+      }
+      return values;
+    };
+    std::vector<OnnxLayer> layers;
+    for (const onnx::NodeProto& node : model_.graph().node()) {
+      // With fixed inputs, arithmetic on shapes is done by the compiler.
+      if (node.op_type() == "Shape" ||
+          std::ranges::none_of(reads_of(node),
+                               [&](const std::string& name) { return varying.contains(name); })) {
+        continue;
+      }
+      varying.insert(node.output().begin(), node.output().end());
+      varying.erase("");
+      OnnxLayer layer{node.op_type(), values_of(node.input()), values_of(node.output())};
+      for (const onnx::AttributeProto& attribute : node.attribute()) {
+        if (attribute.name() == "group") {
+          layer.group = attribute.i();
+        } else if (attribute.name() == "kernel_shape") {
+          layer.window.assign(attribute.ints().begin(), attribute.ints().end());
+        }
+      }
+      layers.push_back(std::move(layer));
+    }
+    return layers;
+  }
+
+  std::string source_;
+  std::filesystem::path folder_;
+  onnx::ModelProto model_;
+  bool embedded_ = false;
+  std::vector<OnnxValue> inputs_;
+  std::vector<OnnxValue> outputs_;
+  std::unordered_set<std::string> produced_;
+  std::vector<Shape> layer_inputs_; ///< What the two members below were found for.
+  std::map<std::string, onnx::ValueInfoProto> inner_;
+  std::vector<OnnxLayer> layers_;
+  std::map<std::pair<Names, Names>, std::unique_ptr<RuntimeSession>> sessions_;
+};
+
+} // namespace
+
+extern "C" OnnxModel* mlasim_parse_onnx(std::string_view bytes, const std::string& source,
+                                        const std::filesystem::path& folder) {
+  return naming(source, [&] { return new OnnxFile(bytes, source, folder); });
+}
+
+static_assert(std::is_same_v<decltype(mlasim_parse_onnx), ParseOnnx>);
+
+} // namespace mlasim

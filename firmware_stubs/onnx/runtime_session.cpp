@@ -1,0 +1,202 @@
+#include "firmware_stubs/onnx/runtime_session.h"
+
+#include <algorithm>
+#include <cstring>
+#include <fmt/core.h>
+#include <limits>
+
+#define ORT_API_MANUAL_INIT
+#include <onnxruntime_cxx_api.h>
+
+#include "runtime/model/plugin.h"
+#include "runtime/support/input_error.h"
+
+namespace mlasim {
+namespace {
+
+Ort::Env& environment() {
+  // Never destroyed, since sessions live until the process ends.
+  static Ort::Env& env = *[] {
+    const auto base = reinterpret_cast<decltype(&OrtGetApiBase)>(
+        plugin_symbol("mlasim/libonnxruntime.so.1", "OrtGetApiBase"));
+    Ort::InitApi(base()->GetApi(ORT_API_VERSION));
+    auto* made = new Ort::Env(ORT_LOGGING_LEVEL_FATAL, "mlasim");
+    made->DisableTelemetryEvents();
+    return made;
+  }();
+  return env;
+}
+
+/// Calls `action` with a null pointer to the C++ type of the elements.
+template <typename Action> void with_type(ONNXTensorElementDataType type, Action action) {
+  switch (type) {
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT:
+    return action(static_cast<float*>(nullptr));
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE:
+    return action(static_cast<double*>(nullptr));
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16:
+    return action(static_cast<Ort::Float16_t*>(nullptr));
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL:
+    return action(static_cast<bool*>(nullptr));
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8:
+    return action(static_cast<std::uint8_t*>(nullptr));
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8:
+    return action(static_cast<std::int8_t*>(nullptr));
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32:
+    return action(static_cast<std::int32_t*>(nullptr));
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64:
+    return action(static_cast<std::int64_t*>(nullptr));
+  default:
+    throw std::runtime_error(
+        fmt::format("tensors of ONNX element type {} are not modelled", static_cast<int>(type)));
+  }
+}
+
+/// Rounds and saturates on the way to an integer.
+template <typename To, typename From> To converted(From value) {
+  if constexpr (std::is_same_v<From, Ort::Float16_t>) {
+    return converted<To>(value.ToFloat());
+  } else if constexpr (std::is_same_v<To, Ort::Float16_t>) {
+    return To(static_cast<float>(value));
+  } else if constexpr (std::is_integral_v<To>) {
+    using Limits = std::numeric_limits<std::conditional_t<sizeof(To) == 8, std::int32_t, To>>;
+    const double rounded = std::nearbyint(static_cast<double>(value));
+    return std::isnan(rounded)
+               ? To{}
+               : static_cast<To>(std::clamp<double>(rounded, Limits::min(), Limits::max()));
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+template <typename From, typename To>
+void copy_elements(const From* from, std::size_t count, To* to) {
+  std::transform(from, from + count, to, converted<To, From>);
+}
+
+std::vector<const char*> c_strings(const std::vector<std::string>& names) {
+  std::vector<const char*> pointers(names.size());
+  std::ranges::transform(names, pointers.begin(), &std::string::c_str);
+  return pointers;
+}
+
+class Session final : public RuntimeSession {
+public:
+  Session(const std::string& model, std::string source, std::vector<std::string> inputs,
+          std::vector<std::string> outputs, bool optimise)
+      : source_(std::move(source)), inputs_(std::move(inputs)), outputs_(std::move(outputs)) {
+    const Ort::Env& env = environment();
+    guarded("load", [&] {
+      Ort::SessionOptions options;
+      // Sums are split by thread, so a pool sized by the host would change the last bits.
+      options.SetIntraOpNumThreads(1);
+      options.SetGraphOptimizationLevel(optimise ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
+      session_ = Ort::Session(env, model.data(), model.size(), options);
+      std::map<std::string, ONNXTensorElementDataType> types;
+      for (std::size_t index = 0; index < session_.GetInputCount(); ++index) {
+        types[session_.GetInputNameAllocated(index, Ort::AllocatorWithDefaultOptions()).get()] =
+            session_.GetInputTypeInfo(index).GetTensorTypeAndShapeInfo().GetElementType();
+      }
+      for (const std::string& name : inputs_) {
+        input_types_.push_back(types.at(name));
+      }
+    });
+  }
+
+  std::vector<OnnxTensor> run(const std::vector<OnnxTensor>& inputs) override {
+    std::vector<OnnxTensor> results;
+    guarded("run", [&] {
+      std::vector<Ort::Value> values;
+      for (const OnnxTensor& input : inputs) {
+        values.push_back(value_of(input, input_types_.at(values.size())));
+      }
+      for (const Ort::Value& value : run_on(values)) {
+        results.push_back(tensor_of(value));
+      }
+    });
+    return results;
+  }
+
+  std::vector<ValueType> output_types(const std::vector<Shape>& input_shapes) override {
+    std::vector<ValueType> types;
+    guarded("run", [&] {
+      std::vector<Ort::Value> values;
+      for (const Shape& shape : input_shapes) {
+        const TensorDesc desc{.dtype = DType::Float32, .shape = shape};
+        values.push_back(
+            value_of({desc, std::vector<std::byte>(desc.bytes())}, input_types_.at(values.size())));
+      }
+      for (const Ort::Value& value : run_on(values)) {
+        ValueType& type = types.emplace_back();
+        if (value.IsTensor()) {
+          const Ort::TensorTypeAndShapeInfo info = value.GetTensorTypeAndShapeInfo();
+          type = {info.GetShape(), info.GetElementType()};
+        }
+      }
+    });
+    return types;
+  }
+
+private:
+  template <typename Action> void guarded(std::string_view verb, Action action) const {
+    try {
+      action();
+    } catch (const std::exception& error) {
+      throw InputError(fmt::format("{}: ONNX Runtime {} cannot {} it: {}", source_,
+                                   runtime_version(), verb, error.what()));
+    }
+  }
+
+  static std::string runtime_version() { return fmt::format("1.{}", ORT_API_VERSION); }
+
+  static Ort::Value value_of(const OnnxTensor& tensor, ONNXTensorElementDataType type) {
+    const Shape& shape = tensor.desc.shape;
+    Ort::Value value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), shape.data(),
+                                                shape.size(), type);
+    with_type(type, [&]<typename Element>(Element*) {
+      const void* from = tensor.bytes.data();
+      auto* to = value.GetTensorMutableData<Element>();
+      if (tensor.desc.dtype == DType::Float32) {
+        copy_elements(static_cast<const float*>(from), tensor.desc.elements(), to);
+      } else {
+        copy_elements(static_cast<const std::int32_t*>(from), tensor.desc.elements(), to);
+      }
+    });
+    return value;
+  }
+
+  static OnnxTensor tensor_of(const Ort::Value& value) {
+    const Ort::TensorTypeAndShapeInfo info = value.GetTensorTypeAndShapeInfo();
+    OnnxTensor tensor{{.shape = info.GetShape()}};
+    with_type(info.GetElementType(), [&]<typename Element>(Element*) {
+      constexpr bool kInteger = std::is_integral_v<Element>;
+      tensor.desc.dtype = kInteger ? DType::Int32 : DType::Float32;
+      tensor.bytes.resize(tensor.desc.bytes());
+      using Ours = std::conditional_t<kInteger, std::int32_t, float>;
+      copy_elements(value.GetTensorData<Element>(), tensor.desc.elements(),
+                    reinterpret_cast<Ours*>(tensor.bytes.data()));
+    });
+    return tensor;
+  }
+
+  std::vector<Ort::Value> run_on(const std::vector<Ort::Value>& values) {
+    return session_.Run(Ort::RunOptions{nullptr}, c_strings(inputs_).data(), values.data(),
+                        values.size(), c_strings(outputs_).data(), outputs_.size());
+  }
+
+  std::string source_;
+  std::vector<std::string> inputs_;
+  std::vector<std::string> outputs_;
+  std::vector<ONNXTensorElementDataType> input_types_;
+  Ort::Session session_{nullptr};
+};
+
+} // namespace
+
+std::unique_ptr<RuntimeSession> open_session(const std::string& model, const std::string& source,
+                                             std::vector<std::string> inputs,
+                                             std::vector<std::string> outputs, bool optimise) {
+  return std::make_unique<Session>(model, source, std::move(inputs), std::move(outputs), optimise);
+}
+
+} // namespace mlasim

@@ -1,0 +1,120 @@
+#include "sim/pack/pack.h"
+
+#include <fmt/format.h>
+
+#include "runtime/model/model.h"
+#include "runtime/model/model_source.h"
+#include "runtime/model/planner.h"
+#include "runtime/model/twin.h"
+#include "runtime/support/files.h"
+#include "runtime/support/input_error.h"
+#include "sim/pack/archive_writer.h"
+#include "sim/pack/calibrate.h"
+
+namespace mlasim {
+namespace fs = std::filesystem;
+namespace {
+
+using Members = std::map<std::string, std::string>;
+
+constexpr std::string_view kEnding = ".tar.gz";
+constexpr std::string_view kPlaceholder =
+    "Written by mlasim pack in place of compiled code. This archive does not run on a board.\n";
+
+std::string stem_of(const fs::path& archive) {
+  const std::string name = archive.filename();
+  if (!name.ends_with(kEnding) || name.size() == kEnding.size()) {
+    throw InputError(
+        fmt::format("{}: Neat loads only archives named NAME.tar.gz", archive.string()));
+  }
+  return name.substr(0, name.size() - kEnding.size());
+}
+
+/// Names go into the members' names, so they keep to what every loader takes.
+std::string file_name_for(std::string name) {
+  for (char& letter : name) {
+    const bool plain = std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '-';
+    letter = plain ? letter : '_';
+  }
+  return name;
+}
+
+} // namespace
+
+Packed pack_onnx(const fs::path& onnx, const fs::path& archive, const PackOptions& options) {
+  const std::string stem = stem_of(archive);
+  const bool has_ranges =
+      !options.calibration.samples.empty() || !options.calibration.ranges.empty();
+  const bool bfloat16 = options.bfloat16.value_or(!has_ranges);
+  if (bfloat16 && has_ranges) {
+    throw InputError("BF16 has no quantisation ranges, so it takes no samples or input range");
+  }
+  if (options.mla_cycles.size() > 1) {
+    throw InputError("a packed ONNX model has one MLA stage, so it takes one cycle count");
+  }
+  const std::shared_ptr<OnnxModel> twin = read_onnx(onnx);
+  Packed packed{outline_of(*twin, options.name.empty() ? stem : options.name,
+                           {options.input_shapes, options.channels_last, options.batch_size,
+                            bfloat16, options.mla_cycles.empty()})};
+  ModelOutline& outline = packed.outline;
+  outline.tessellated = options.tessellated;
+  const std::string prefix = file_name_for(outline.name);
+  outline.executable = prefix + "_stage1_mla.elf";
+  if (!options.mla_cycles.empty()) {
+    outline.notes.cycles = options.mla_cycles;
+    outline.notes.source = CycleSource::Measured;
+  }
+  if (!bfloat16) {
+    calibrate_ranges(twin, options.calibration, packed);
+  }
+
+  Members members;
+  const std::string& manifest = members[prefix + "_mpk.json"] = write_manifest(outline);
+  // What a run would refuse is refused now.
+  (void)bind_twin(parse_manifest(manifest, onnx.string()), twin).begin()->second->session();
+  members[outline.executable] = kPlaceholder;
+  members[prefix + ".onnx"] = twin->self_contained();
+  write_archive(archive, members);
+  return packed;
+}
+
+void pack_manifest(const fs::path& manifest, const fs::path& archive,
+                   const std::vector<std::uint64_t>& mla_cycles, const fs::path& twin) {
+  const std::string prefix = file_name_for(stem_of(archive));
+  const std::shared_ptr<const ModelSource> source = open_source(manifest, false, false);
+  if (source->kind != ModelSource::Kind::Manifest) {
+    throw InputError(
+        fmt::format("{}: pack takes a .onnx file or a .json manifest", manifest.string()));
+  }
+  const std::shared_ptr<OnnxModel> onnx = twin.empty() ? own_twin(*source) : open_twin(twin);
+  ModelRequest request{.values = onnx != nullptr};
+  if (!twin.empty()) {
+    request.overrides.twins = {twin};
+  }
+  std::string text = read_file(manifest, kMaxManifestBytes);
+  if (!mla_cycles.empty()) {
+    request.overrides.mla_cycles = {fmt::format("{}", fmt::join(mla_cycles, ","))};
+    PackNotes notes = source->manifest.packed.value_or(PackNotes{});
+    notes.cycles = mla_cycles;
+    notes.source = CycleSource::Measured;
+    text = with_notes(text, notes);
+  }
+  (void)plan_route(*open_model(manifest, request));
+
+  Members members{{prefix + "_mpk.json", std::move(text)}};
+  for (const Step& step : source->manifest.steps) {
+    if (step.is_network()) {
+      const std::string stem = fs::path(step.executable).stem();
+      members[stem + (step.kind == Step::Kind::Mla ? ".elf" : ".so")] = kPlaceholder;
+      if (auto [name, statistics] = statistics_file(*source, step, false); statistics) {
+        members[name] = std::move(*statistics);
+      }
+    }
+  }
+  if (onnx) {
+    members[prefix + ".onnx"] = onnx->self_contained();
+  }
+  write_archive(archive, members);
+}
+
+} // namespace mlasim
