@@ -1,0 +1,2 @@
+add_executable(kernel_benchmark kernel_benchmark.cpp)
+mlasim_use_layer(kernel_benchmark mlasim_firmware)
