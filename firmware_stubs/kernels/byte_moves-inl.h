@@ -54,32 +54,87 @@ HWY_INLINE void join_group(const Byte* low, const Byte* high, Byte* values) {
 #endif
 }
 
-/// Stores fewer than 16 channels as a whole group, with zeros after them. It may read up to `end`.
+/// Stores up to 16 channels as a whole group, with zeros after them.
 template <bool kPlanes>
-HWY_INLINE void pad_group(const Byte* values, [[maybe_unused]] const Byte* end,
-                          std::int64_t channels, Byte* low, Byte* high) {
+HWY_INLINE void pad_group(const Byte* values, std::int64_t channels, Byte* low, Byte* high) {
   constexpr std::int64_t kElement = kPlanes ? 2 : 1;
-#if MLASIM_HAS_VECTORS
-  if (HWY_LIKELY(end - values >= kElement * kGroupChannels)) {
-    const hn::Full128<Byte> group;
-    const auto used = VecFromMask(group, FirstN(group, channels));
-    const auto first = LoadU(group, values);
-    if constexpr (kPlanes) {
-      const auto second = LoadU(group, values + kGroupChannels);
-      StoreU(ConcatEven(group, second, first) & used, group, low);
-      StoreU(ConcatOdd(group, second, first) & used, group, high);
-    } else {
-      StoreU(first & used, group, low);
-    }
-    return;
-  }
-#endif
   for (std::int64_t channel = 0; channel < kGroupChannels; ++channel) {
     low[channel] = channel < channels ? values[kElement * channel] : 0;
     if constexpr (kPlanes) {
       high[channel] = channel < channels ? values[2 * channel + 1] : 0;
     }
   }
+}
+
+template <bool kPlanes>
+inline constexpr std::int64_t kGroupBytes = kGroupChannels*(kPlanes ? 2 : 1);
+
+#if MLASIM_HAS_VECTORS && HWY_MAX_BYTES >= 32
+
+template <bool kPlanes, typename Tag>
+HWY_INLINE hn::Vec<Tag> load_groups(Tag tag, const Byte* from, std::int64_t step) {
+  constexpr std::int64_t kGroups = hn::MaxLanes(Tag()) / kGroupBytes<kPlanes>;
+  if constexpr (kGroups == 1) {
+    return LoadU(tag, from);
+  } else {
+    const hn::Half<Tag> half;
+    return Combine(tag, load_groups<kPlanes>(half, from + kGroups / 2 * step, step),
+                   load_groups<kPlanes>(half, from, step));
+  }
+}
+
+/// Swaps the middle two of each four 8-byte words.
+template <typename Tag> HWY_INLINE hn::Vec<Tag> swap_middle(Tag tag, hn::Vec<Tag> bytes) {
+  alignas(64) static constexpr std::int64_t kOrder[]{0, 2, 1, 3, 4, 6, 5, 7};
+  const hn::Repartition<std::int64_t, Tag> words;
+  return BitCast(tag, TableLookupLanes(BitCast(words, bytes), SetTableIndices(words, kOrder)));
+}
+
+template <bool kPlanes, bool kToTiles, typename Tag>
+HWY_INLINE void gather_vectors(Tag tag, const Byte*& from, std::int64_t step, Byte*& to,
+                               std::int64_t& count, std::int64_t channels) {
+  alignas(16) static constexpr Byte kSplit[]{0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15};
+  alignas(16) static constexpr Byte kJoin[]{0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15};
+  constexpr std::int64_t kBytes = hn::MaxLanes(Tag());
+  constexpr std::int64_t kGroups = kBytes / kGroupBytes<kPlanes>;
+  const auto order = LoadDup128(tag, kToTiles ? kSplit : kJoin);
+  // The two orders undo each other, so this numbers the lanes of each block.
+  const auto lanes = TableLookupBytes(LoadDup128(tag, kSplit), LoadDup128(tag, kJoin));
+  const auto kept = VecFromMask(tag, lanes < Set(tag, channels));
+  for (; count >= kGroups; count -= kGroups, from += kGroups * step, to += kBytes) {
+    auto groups = load_groups<kPlanes>(tag, from, step);
+    if constexpr (kPlanes) {
+      groups = kToTiles ? swap_middle(tag, TableLookupBytes(groups, order))
+                        : TableLookupBytes(swap_middle(tag, groups), order);
+    }
+    StoreU(channels < kGroupChannels ? groups & kept : groups, tag, to);
+  }
+}
+
+#endif
+
+/// Takes `count` whole groups that lie `step` apart, changes BF16 to or from byte planes, and
+/// stores them side by side. On the way to tiles, those after the first `channels` become zeros.
+template <bool kPlanes, bool kToTiles>
+HWY_INLINE void gather_groups(const Byte* from, std::int64_t step, Byte* to, std::int64_t count,
+                              std::int64_t channels = kGroupChannels) {
+#if MLASIM_HAS_VECTORS && HWY_MAX_BYTES >= 32
+  gather_vectors<kPlanes, kToTiles>(hn::ScalableTag<Byte>(), from, step, to, count, channels);
+  gather_vectors<kPlanes, kToTiles>(hn::FixedTag<Byte, kGroupBytes<kPlanes>>(), from, step, to,
+                                    count, channels);
+#else
+  for (; count > 0; --count, from += step, to += kGroupBytes<kPlanes>) {
+    if (channels < kGroupChannels) {
+      pad_group<kPlanes>(from, channels, to, to + kGroupChannels);
+    } else if (!kPlanes) {
+      std::memcpy(to, from, kGroupChannels);
+    } else if (kToTiles) {
+      split_group(from, to, to + kGroupChannels);
+    } else {
+      join_group(from, from + kGroupChannels, to);
+    }
+  }
+#endif
 }
 
 /// Copies `length` bytes, from kMove to twice that, in one or two moves of a fixed size.
@@ -94,7 +149,8 @@ template <std::int64_t kMove, bool kExact> struct ShortCopy {
   }
 };
 
-/// Gives `loop` a copier of 1 to 31 bytes. A call of memcpy for each pixel would cost ten times more.
+/// Gives `loop` a copier of 1 to 31 bytes. A call of memcpy for each pixel would cost ten times
+/// more.
 template <std::int64_t kMove = 16, typename Loop>
 HWY_INLINE void with_short_copy(std::int64_t length, Loop loop) {
   if constexpr (kMove == 1) {

@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace mlasim::HWY_NAMESPACE {
 namespace {
 
-// Each *_vectors function does whole vectors and returns the number of elements done.
+// Each *_vectors function returns the number of elements done: all, or none if they fill no vector.
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 #define MLASIM_VECTORS(call) call
 
@@ -36,6 +36,19 @@ HWY_INLINE void store(Vector vector, std::byte* bytes, std::size_t index) {
   const hn::Repartition<std::uint8_t, hn::DFromV<Vector>> tag;
   auto* first = reinterpret_cast<std::uint8_t*>(bytes);
   StoreU(BitCast(tag, vector), tag, first + index * sizeof(hn::TFromV<Vector>));
+}
+
+/// The last vector overlaps the one before it.
+template <typename Body> HWY_INLINE std::size_t for_each_vector(std::size_t count, Body body) {
+  if (count < kLanes) {
+    return 0;
+  }
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count - kLanes; i += kLanes) {
+    body(i);
+  }
+  body(count - kLanes);
+  return count;
 }
 
 /// Adding 1.5 * 2^23 rounds to the nearest integer, and leaves that in the low bits.
@@ -68,39 +81,32 @@ template <typename Code> struct Quantizer {
 
 template <typename Code>
 std::size_t quantize_vectors(ElementRun run, Scaling scaling, Rounding rounding) {
-  const std::size_t whole = run.count / kLanes * kLanes;
   const Quantizer<Code> uniform(Set(kFloats, *scaling.factors), Set(kInts, *scaling.zero_points));
   if (!scaling.per_element && rounding == Rounding::NearestEven) {
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < whole; i += kLanes) {
+    return for_each_vector(run.count, [&](std::size_t i) HWY_ATTR {
       store(uniform(load(kFloats, run.from, i), Rounding::NearestEven), run.to, i);
-    }
-    return whole;
+    });
   }
-  for (std::size_t i = 0; i < whole; i += kLanes) {
+  return for_each_vector(run.count, [&](std::size_t i) HWY_ATTR {
     const Quantizer<Code> quantizer = scaling.per_element
                                           ? Quantizer<Code>(LoadU(kFloats, scaling.factors + i),
                                                             LoadU(kInts, scaling.zero_points + i))
                                           : uniform;
     store(quantizer(load(kFloats, run.from, i), rounding), run.to, i);
-  }
-  return whole;
+  });
 }
 
 template <typename Code> std::size_t dequantize_vectors(ElementRun run, Scaling scaling) {
-  const std::size_t whole = run.count / kLanes * kLanes;
   Floats step = Set(kFloats, *scaling.factors);
   Ints zero_point = Set(kInts, *scaling.zero_points);
-#pragma GCC unroll 2
-  for (std::size_t i = 0; i < whole; i += kLanes) {
+  return for_each_vector(run.count, [&](std::size_t i) HWY_ATTR {
     if (scaling.per_element) {
       step = LoadU(kFloats, scaling.factors + i);
       zero_point = LoadU(kInts, scaling.zero_points + i);
     }
     const Ints codes = PromoteTo(kInts, load(hn::Rebind<Code, decltype(kInts)>(), run.from, i));
     store(ConvertTo(kFloats, codes - zero_point) * step, run.to, i);
-  }
-  return whole;
+  });
 }
 
 /// The BF16 bits, sign-extended.
@@ -112,23 +118,17 @@ HWY_INLINE Ints bf16_bits(Floats value) {
 }
 
 std::size_t narrow_vectors(ElementRun run) {
-  const std::size_t whole = run.count / kLanes * kLanes;
   const hn::Rebind<std::int16_t, decltype(kInts)> halves;
-#pragma GCC unroll 4
-  for (std::size_t i = 0; i < whole; i += kLanes) {
+  return for_each_vector(run.count, [&](std::size_t i) HWY_ATTR {
     store(DemoteTo(halves, bf16_bits(load(kFloats, run.from, i))), run.to, i);
-  }
-  return whole;
+  });
 }
 
 std::size_t widen_vectors(ElementRun run) {
-  const std::size_t whole = run.count / kLanes * kLanes;
   const hn::Rebind<std::uint16_t, decltype(kWords)> halves;
-#pragma GCC unroll 2
-  for (std::size_t i = 0; i < whole; i += kLanes) {
+  return for_each_vector(run.count, [&](std::size_t i) HWY_ATTR {
     store(hn::ShiftLeft<16>(PromoteTo(kWords, load(halves, run.from, i))), run.to, i);
-  }
-  return whole;
+  });
 }
 
 #else

@@ -6,7 +6,6 @@
 #include "firmware_stubs/kernels/numerics.h"
 #include "firmware_stubs/kernels/picture.h"
 #include "runtime/support/input_error.h"
-#include "runtime/tiled/include/mlasim/bfloat16.h"
 
 namespace mlasim {
 namespace {
@@ -35,14 +34,21 @@ std::vector<std::byte> level_table(const TensorDesc& to, const PreprocessParams&
       if (params.normalize) {
         value = (value / 255.0F - params.mean[channel]) / params.stddev[channel];
       }
-      values.push_back(to.dtype == DType::BFloat16 ? BFloat16::truncated(value) : value);
+      values.push_back(value);
     }
   }
   const TensorDesc floats{.dtype = DType::Float32, .shape = {kLevels, channels}};
   const TensorDesc entries{
       .dtype = to.dtype, .shape = floats.shape, .quantization = to.quantization};
   std::vector<std::byte> table(entries.bytes());
-  convert({floats, std::as_bytes(std::span(values))}, {entries, table});
+  if (to.dtype != DType::BFloat16) {
+    convert({floats, std::as_bytes(std::span(values))}, {entries, table});
+    return table;
+  }
+  // Unlike Cast, preprocessing truncates.
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    store_element<std::uint16_t>(table.data(), i, std::bit_cast<std::uint32_t>(values[i]) >> 16U);
+  }
   return table;
 }
 

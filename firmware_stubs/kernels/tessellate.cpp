@@ -30,8 +30,8 @@ public:
     const TileMap map = tile; // Stores of bytes could alias the original.
     const Dense dense = dense_ + dense_offset;
     const Tiled tiled = tiled_ + tiled_offset;
-    const bool whole_pixels = map.pixel_step == map.dense_pixel_step &&
-                              map.pixel_step == map.channels * map.element;
+    const bool whole_pixels =
+        map.pixel_step == map.dense_pixel_step && map.pixel_step == map.channels * map.element;
     if (whole_pixels && (map.high_plane == 0 || short_pixels_.usable())) {
       move_rows(map, dense, tiled);
     } else if (map.high_plane != 0) {
@@ -49,6 +49,10 @@ public:
   }
 
 private:
+  // The processor does not foresee short rows that lie far apart.
+  static constexpr std::int64_t kShortRow = 256;
+  static constexpr std::int64_t kRowsAhead = 8;
+
   static HWY_INLINE const Byte* source(Dense dense, Tiled tiled) {
     return kToTiles ? dense : tiled;
   }
@@ -65,7 +69,7 @@ private:
   static HWY_INLINE void for_each_pixel(const TileMap& map, Dense dense, Tiled tiled, Move move) {
     for (std::int64_t row = 0; row < map.rows; ++row) {
       Dense pixel = dense + row * map.dense_row_step;
-#pragma GCC unroll 4
+#pragma GCC unroll 2
       for (std::int64_t column = 0; column < map.columns; ++column) {
         move(pixel, tiled);
         pixel += map.dense_pixel_step;
@@ -79,6 +83,11 @@ private:
     for (std::int64_t row = 0; row < map.rows; ++row) {
       const Dense line = dense + row * map.dense_row_step;
       const Tiled stored = tiled + row * length;
+      if (row + kRowsAhead < map.rows && length <= kShortRow) {
+        for (std::int64_t at = 0; at < length; at += 64) {
+          __builtin_prefetch(line + kRowsAhead * map.dense_row_step + at);
+        }
+      }
       if (map.high_plane == 0) {
         std::memcpy(target(line, stored), source(line, stored), length);
       } else {
@@ -89,22 +98,52 @@ private:
 
   template <bool kPlanes>
   HWY_INLINE void move_groups(const TileMap& map, Dense dense, Tiled tiled) const {
-    constexpr std::int64_t kDenseGroup = kGroupChannels * (kPlanes ? 2 : 1);
-    for (std::int64_t left = map.channels / kGroupChannels; left > 0; --left) {
-      for_each_pixel(map, dense, tiled, [&](Dense pixel, Tiled group) HWY_ATTR {
-        if constexpr (!kPlanes) {
-          std::memcpy(target(pixel, group), source(pixel, group), kGroupChannels);
-        } else if constexpr (kToTiles) {
-          split_group(pixel, group, group + map.high_plane);
-        } else {
-          join_group(group, group + map.high_plane, pixel);
+    constexpr std::int64_t kGroup = kGroupBytes<kPlanes>;
+    const std::int64_t groups = map.channels / kGroupChannels;
+    if (kToTiles && map.blocked) {
+      for (std::int64_t group = 0; group < groups; ++group) {
+        gather_rows<kPlanes>(map, dense + group * kGroup, tiled + group * map.group_step,
+                             kGroupChannels);
+      }
+    } else if (groups > 0) {
+      for_each_pixel(map, dense, tiled, [&](Dense pixel, Tiled stored) HWY_ATTR {
+        if (map.blocked || !kPlanes) {
+          gather_groups<kPlanes, false>(source(pixel, stored), map.group_step,
+                                        target(pixel, stored), groups);
+          return;
+        }
+        for (std::int64_t group = 0; group < groups;
+             ++group, pixel += kGroup, stored += kGroupChannels) {
+          if constexpr (kToTiles) {
+            split_group(pixel, stored, stored + map.high_plane);
+          } else {
+            join_group(stored, stored + map.high_plane, pixel);
+          }
         }
       });
-      dense += kDenseGroup;
-      tiled += map.group_step;
     }
     if (map.channels % kGroupChannels != 0) {
-      move_last_group<kPlanes>(map, dense, tiled);
+      move_last_group<kPlanes>(map, dense + groups * kGroup, tiled + groups * map.group_step);
+    }
+  }
+
+  /// One group of every pixel, on the way to a blocked tile.
+  template <bool kPlanes>
+  HWY_INLINE void gather_rows(const TileMap& map, Dense dense, Tiled tiled,
+                              std::int64_t channels) const {
+    for (std::int64_t row = 0; row < map.rows; ++row) {
+      const Byte* from = source(dense + row * map.dense_row_step, tiled);
+      Byte* to = target(dense, tiled + row * map.columns * kGroupBytes<kPlanes>);
+      // A short group is read whole, except at the very end of the tensor.
+      std::int64_t count = map.columns;
+      while (channels < kGroupChannels && count > 0 &&
+             source_.data() + source_.size() - from <
+                 (count - 1) * map.dense_pixel_step + kGroupBytes<kPlanes>) {
+        Byte* last = to + --count * kGroupBytes<kPlanes>;
+        pad_group<kPlanes>(from + count * map.dense_pixel_step, channels, last,
+                           last + kGroupChannels);
+      }
+      gather_groups<kPlanes, true>(from, map.dense_pixel_step, to, count, channels);
     }
   }
 
@@ -119,9 +158,11 @@ private:
         }
       });
     } else if constexpr (kToTiles) {
-      const Byte* const end = source_.data() + source_.size();
+      if (map.blocked) {
+        return gather_rows<kPlanes>(map, dense, tiled, channels);
+      }
       for_each_pixel(map, dense, tiled, [&](Dense pixel, Tiled group) HWY_ATTR {
-        pad_group<kPlanes>(pixel, end, channels, group, group + map.high_plane);
+        pad_group<kPlanes>(pixel, channels, group, group + map.high_plane);
       });
     } else {
       with_short_copy(channels * map.element, [&](auto copy) HWY_ATTR {

@@ -17,6 +17,7 @@ TileMap map_tile(const TensorDesc& tensor, const std::array<std::int64_t, 3>& ex
   const std::int64_t stored = map.padded ? groups * kGroupChannels : map.channels;
   const std::int64_t together = tiling.cblock ? kGroupChannels : stored;
   const bool planes = tensor.dtype == DType::BFloat16;
+  map.blocked = together == kGroupChannels;
   map.pixel_step = together * map.element;
   map.high_plane = planes ? together : 0;
   map.group_step =
@@ -25,8 +26,9 @@ TileMap map_tile(const TensorDesc& tensor, const std::array<std::int64_t, 3>& ex
   map.stored_bytes =
       static_cast<std::int64_t>(tile_bytes(tiling, tensor.dtype, pixels, map.channels));
 
-  // Whole rows follow one another on both sides, and one long row is quicker to move.
-  if (map.columns == extent[1]) {
+  // Long rows are quicker to move. Whole rows of the tensor join up, and one column is a row too.
+  if (map.columns == extent[1] || map.columns == 1) {
+    map.dense_pixel_step = map.columns == 1 ? map.dense_row_step : map.dense_pixel_step;
     map.columns = pixels;
     map.rows = 1;
   }
@@ -38,7 +40,7 @@ TileMap map_tile(const TensorDesc& tensor, const std::array<std::int64_t, 3>& ex
 TileWalk::TileWalk(const TensorDesc& tiled) {
   const Tiling& tiling = *tiled.tiling; // NOLINT(bugprone-unchecked-optional-access)
   const std::array<std::int64_t, 4> nhwc = as_nhwc(tiled.shape);
-  items_ = tiled.elements() == 0 ? 0 : nhwc[0];
+  items_ = nhwc[1] * nhwc[2] * nhwc[3] == 0 ? 0 : nhwc[0];
   if (items_ == 0) {
     return;
   }
@@ -53,15 +55,18 @@ TileWalk::TileWalk(const TensorDesc& tiled) {
   if (raster && pixels_whole && gapless) {
     tile_ = extent_;
   }
-  for (std::size_t cuts = 0; cuts < maps_.size(); ++cuts) {
-    std::array<std::int64_t, 3> tile = tile_;
-    for (std::size_t axis = 0; axis < tile.size(); ++axis) {
-      if ((cuts >> axis & 1U) != 0) {
-        tile[axis] = extent_[axis] % tile_[axis];
-      }
-    }
-    if (tile[0] * tile[1] * tile[2] != 0) {
-      maps_[cuts] = map_tile(tiled, extent_, tile);
+  std::array<std::int64_t, 3> edge{};
+  std::size_t ragged = 0;
+  for (std::size_t axis = 0; axis < edge.size(); ++axis) {
+    edge[axis] = tile_[axis] == extent_[axis] ? 0 : extent_[axis] % tile_[axis];
+    ragged |= edge[axis] != 0 ? 1U << axis : 0;
+  }
+  for (std::size_t cuts = 0; cuts <= ragged; ++cuts) {
+    const auto size = [&](std::size_t axis) {
+      return (cuts >> axis & 1U) != 0 ? edge[axis] : tile_[axis];
+    };
+    if ((cuts & ~ragged) == 0) {
+      maps_[cuts] = map_tile(tiled, extent_, {size(0), size(1), size(2)});
     }
   }
 }

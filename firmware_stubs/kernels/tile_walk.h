@@ -13,20 +13,21 @@ inline constexpr std::int64_t kGroupChannels = 16;
 /// Where the elements of one tile lie on both sides, in bytes. On the tiled side each row follows
 /// the last without a gap.
 struct TileMap {
-  std::int64_t rows = 0;
-  std::int64_t columns = 0;
-  std::int64_t channels = 0;
-  std::int64_t element = 0;
-  bool padded = false; ///< The last group of channels is stored whole.
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t channels;
+  std::int64_t element;
+  bool blocked; ///< A group of channels is stored for all the pixels before the next group.
+  bool padded;  ///< The last group of channels is stored whole.
 
-  std::int64_t dense_row_step = 0;
-  std::int64_t dense_pixel_step = 0;
+  std::int64_t dense_row_step;
+  std::int64_t dense_pixel_step;
 
-  std::int64_t pixel_step = 0;
-  std::int64_t group_step = 0;
-  std::int64_t high_plane = 0; ///< From a BF16 value's low byte to its high byte; otherwise 0.
-  std::int64_t used_bytes = 0;
-  std::int64_t stored_bytes = 0;
+  std::int64_t pixel_step;
+  std::int64_t group_step;
+  std::int64_t high_plane; ///< From a BF16 value's low byte to its high byte; otherwise 0.
+  std::int64_t used_bytes;
+  std::int64_t stored_bytes;
 };
 
 /// The tiles of a tiled tensor, in the order in which they are stored.
@@ -59,7 +60,8 @@ private:
   std::int64_t items_ = 0;
   std::array<std::int64_t, 3> extent_{};
   std::array<std::int64_t, 3> tile_{};
-  std::array<TileMap, 8> maps_{}; ///< A bit of the index is set if the edge cuts that axis short.
+  /// A bit of the index is set if the edge cuts that axis short. Only those that occur are set up.
+  std::array<TileMap, 8> maps_;
 };
 
 } // namespace mlasim

@@ -20,10 +20,6 @@ struct BFloat16 {
     return {static_cast<std::uint16_t>((wide + 0x7FFFU + ((wide >> 16U) & 1U)) >> 16U)};
   }
 
-  static constexpr BFloat16 truncated(float value) {
-    return {static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(value) >> 16U)};
-  }
-
   constexpr operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16U); }
 };
 
