@@ -16,7 +16,8 @@ std::vector<std::string> known_kinds() {
   return {"stale-read",        "missing-flush",  "writeback-clobber", "write-in-flight",
           "use-after-recycle", "use-after-free", "double-free",       "out-of-bounds",
           "out-of-memory",     "leak",           "pool-exhausted",    "loan-limit",
-          "deadlock",          "budget",         "portability"};
+          "deadlock",          "budget",         "portability",       "source-behind",
+          "run-failed"};
 }
 
 /// True if the pieces between the pattern's stars occur in order. So that `app.c:12` does not

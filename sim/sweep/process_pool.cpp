@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <fcntl.h>
 #include <map>
+#include <optional>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -47,6 +48,36 @@ private:
   int descriptor_;
 };
 
+/// Holds back a child's end and the signals that end this process, to take them one at a time.
+class Signals {
+public:
+  Signals() {
+    // An inherited SIG_IGN would reap the children before their status is read.
+    std::signal(SIGCHLD, SIG_DFL);
+    ::sigemptyset(&held_);
+    for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP}) {
+      struct sigaction action {};
+      ::sigaction(number, nullptr, &action);
+      if (action.sa_handler == SIG_DFL) {
+        ::sigaddset(&held_, number);
+      }
+    }
+    ::sigprocmask(SIG_BLOCK, &held_, &before_);
+  }
+  Signals(const Signals&) = delete;
+  Signals& operator=(const Signals&) = delete;
+  ~Signals() { restore(); }
+
+  void restore() const { ::sigprocmask(SIG_SETMASK, &before_, nullptr); }
+
+  /// The lowest number comes first, so an interrupt is seen before the deaths that it caused.
+  [[nodiscard]] int next() const { return TEMP_FAILURE_RETRY(::sigwaitinfo(&held_, nullptr)); }
+
+private:
+  sigset_t held_{};
+  sigset_t before_{};
+};
+
 /// A child that is killed if it is still running when this goes.
 class Child {
 public:
@@ -68,13 +99,16 @@ public:
     }
   }
 
-  [[nodiscard]] pid_t pid() const { return pid_; }
-
-  TaskOutcome reaped(int wait_status) {
+  /// Nothing while it runs.
+  std::optional<TaskOutcome> outcome() {
+    int wait_status = 0;
+    if (checked(::waitpid(pid_, &wait_status, WNOHANG), "cannot await a task") == 0) {
+      return std::nullopt;
+    }
     pid_ = 0;
     const int status =
         WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
-    return {index_, status, out_.text(), err_.text()};
+    return TaskOutcome{index_, status, out_.text(), err_.text()};
   }
 
 private:
@@ -107,26 +141,28 @@ unsigned available_cores() {
 
 void run_in_processes(std::size_t count, unsigned jobs, const std::function<int(std::size_t)>& task,
                       const std::function<bool(TaskOutcome&)>& finished) {
-  // An inherited SIG_IGN would reap the children before their status is read.
-  std::signal(SIGCHLD, SIG_DFL);
+  const Signals signals;
+  const std::function<int(std::size_t)> in_child = [&](std::size_t index) {
+    signals.restore();
+    return task(index);
+  };
   std::map<std::size_t, Child> running;
   for (std::size_t next = 0; next < count || !running.empty();) {
-    if (next < count && running.size() < std::max(jobs, 1U)) {
-      running.try_emplace(next, next, task);
-      ++next;
-      continue;
+    for (; next < count && running.size() < std::max(jobs, 1U); ++next) {
+      running.try_emplace(next, next, in_child);
     }
-    int wait_status = 0;
-    const pid_t pid = checked(TEMP_FAILURE_RETRY(::wait(&wait_status)), "cannot await a task");
-    const auto child =
-        std::ranges::find_if(running, [&](const auto& entry) { return entry.second.pid() == pid; });
-    if (child == running.end()) {
-      continue;
+    if (const int number = signals.next(); number != SIGCHLD) {
+      running.clear();
+      ::raise(number);
+      signals.restore();
     }
-    TaskOutcome outcome = child->second.reaped(wait_status);
-    running.erase(child);
-    if (!finished(outcome)) {
-      next = count;
+    // One SIGCHLD may stand for several children.
+    for (auto child = running.begin(); child != running.end();) {
+      std::optional<TaskOutcome> outcome = child->second.outcome();
+      child = outcome ? running.erase(child) : std::next(child);
+      if (outcome && !finished(*outcome)) {
+        next = count;
+      }
     }
   }
 }

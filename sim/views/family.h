@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cctype>
 #include <string>
 #include <string_view>
 
@@ -7,12 +9,17 @@ namespace mlasim {
 
 /// What the copies of a stream have in common: "camera.7/mla_0" gives "camera/mla_0".
 inline std::string family_of(std::string_view name) {
-  const std::string_view stream = name.substr(0, name.rfind('/'));
-  const std::size_t dot = stream.find_last_not_of("0123456789");
-  if (dot == std::string_view::npos || dot + 1 == stream.size() || stream[dot] != '.') {
-    return std::string(name);
+  std::string family;
+  for (std::size_t at = 0; at < name.size();) {
+    const std::size_t end = std::min(name.find_first_not_of("0123456789", at + 1), name.size());
+    const bool word_goes_on =
+        end < name.size() && std::isalpha(static_cast<unsigned char>(name[end])) != 0;
+    if (name[at] != '.' || end == at + 1 || word_goes_on) {
+      family += name.substr(at, end - at);
+    }
+    at = end;
   }
-  return std::string(stream.substr(0, dot)).append(name.substr(stream.size()));
+  return family;
 }
 
 } // namespace mlasim

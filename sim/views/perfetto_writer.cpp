@@ -111,6 +111,9 @@ private:
   }
 
   void on(const ThreadDelayed& event) {
+    if (event.span <= Duration{0}) {
+      return;
+    }
     const std::string_view activity = event.cause == ThreadDelayed::Cause::Busy ? "busy" : "sleep";
     const Time end = later_by(now(), event.span);
     // A polling loop becomes one slice.

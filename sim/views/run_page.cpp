@@ -91,6 +91,10 @@ std::string RunPage::html(const Report& report) const {
   timeline_->settle();
   Json page;
   page["report"] = report_json(report);
+  page["histogram"] = Json::array();
+  for (const HistogramBin& bin : report.latency_histogram) {
+    page["histogram"].push_back({bin.from_ms, bin.to_ms, bin.frames});
+  }
   page["timeline"] = timeline_json(*timeline_);
   return html_page(PageKind::Run, page.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
