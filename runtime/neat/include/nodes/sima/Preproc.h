@@ -14,7 +14,7 @@ struct PreprocOptions {
   /// For a model whose options ask for images.
   explicit PreprocOptions(const Model& model);
 
-  std::vector<int> input_shape; ///< Of the largest picture; if empty, 1920x1080 or the first one.
+  std::vector<int> input_shape; ///< Of the largest picture; if empty, 1920x1080.
   std::vector<int> output_shape;
   std::vector<int> slice_shape;
   int scaled_width = 0;

@@ -1,0 +1,101 @@
+#include "runtime/engine/benchmark.h"
+
+#include <iostream>
+
+#include "runtime/neat/src/blocking.h"
+#include "runtime/neat/src/model/model_plan.h"
+
+namespace simaai::neat {
+
+using namespace internal;
+
+namespace {
+
+constexpr int kUsualSamples = BenchmarkOptions{}.num_samples;
+
+void check(const BenchmarkOptions& options) {
+  if (options.num_samples <= 0) {
+    fail(error_codes::kOptionOutOfRange, "Model::benchmark: num_samples must be > 0");
+  }
+  if (options.original_width.has_value() != options.original_height.has_value() ||
+      options.original_width.value_or(1) <= 0 || options.original_height.value_or(1) <= 0) {
+    fail(error_codes::kOptionOutOfRange,
+         "Model::benchmark: original_width and original_height go together, and must be > 0");
+  }
+  if (options.include_plugin_latency) {
+    warn("portability", "Model::benchmark does not trace each plugin's latency under mlasim",
+         "Read each stage's time in mlasim's own report, or use Runner::start_measurement(true).");
+  }
+}
+
+mlasim::BenchmarkRequest request_for(const ModelPlan& plan, const BenchmarkOptions& options) {
+  const Execution execution = merge_execution({}, execution_of(plan.options), {});
+  Arrival arrival = arrival_under(execution);
+  mlasim::BenchmarkRequest request{
+      .route = {plan.model->manifest.name},
+      .jobs = {.mla = {execution.processmla.async, execution.processmla.output_pool_buffers,
+                       execution.processmla.defer_output_invalidate},
+               .cvu = {execution.processcvu.async}},
+      .samples = static_cast<std::uint32_t>(options.num_samples),
+      .source_width = options.original_width.value_or(0),
+      .source_height = options.original_height.value_or(0)};
+  for (const Kernel& kernel : stage_kernels(plan, Model::Stage::Full)) {
+    const Jobs jobs = kernel.plan(arrival);
+    request.route.jobs.insert(request.route.jobs.end(), jobs.begin(), jobs.end());
+  }
+  if (plan.boxes && options.resize_mode) {
+    BoxRequest boxes = *plan.boxes;
+    boxes.resize_mode = options.resize_mode;
+    request.route.jobs.back() = box_job(boxes, {raw_outputs(plan)}, &plan);
+  }
+  return request;
+}
+
+mlasim::BenchmarkResult measure(const ModelPlan& plan, const BenchmarkOptions& options) {
+  const mlasim::HostScope host;
+  mlasim::Process& process = mlasim::this_process();
+  process.schedule_point();
+  mlasim::BenchmarkResult result;
+  try {
+    mlasim::BenchmarkRequest request = request_for(plan, options);
+    request.caller = {process.current_thread(), process.capture_site()};
+    await([&](auto done) {
+      mlasim::start_benchmark(process.driver(), std::move(request),
+                              [&result, done](const mlasim::BenchmarkResult& measured) {
+                                result = measured;
+                                done();
+                              });
+    });
+  } catch (const mlasim::InputError& error) {
+    fail(error_codes::kPipelineShape, error.what());
+  }
+  if (result.fault) {
+    fail(result.fault->code, result.fault->message);
+  }
+  return result;
+}
+
+} // namespace
+
+BenchmarkReport Model::benchmark(const BenchmarkOptions& options) {
+  check(options);
+  const mlasim::BenchmarkResult result = measure(*ModelAccess::plan(*this), options);
+  const int batch = compiled_batch_size();
+  const BenchmarkReport report{result.latency_ms, result.fps * batch};
+  std::cout << fmt::format("NEAT Benchmark\nInput: synthetic\nSamples: {}\nCompiled batch: {}\n"
+                           "Latency: {:.2f} ms\nFPS:     {:.2f} inferences/s\n"
+                           "Batch throughput: {:.2f} batches/s\nPower: unavailable\n",
+                           options.num_samples, batch, report.latency_ms, report.fps, result.fps);
+  return report;
+}
+
+BenchmarkReport Model::benchmark(int num_samples, bool include_plugin_latency) {
+  return benchmark(BenchmarkOptions{.num_samples = num_samples,
+                                    .include_plugin_latency = include_plugin_latency});
+}
+
+BenchmarkReport Model::benchmark(bool include_plugin_latency) {
+  return benchmark(kUsualSamples, include_plugin_latency);
+}
+
+} // namespace simaai::neat
