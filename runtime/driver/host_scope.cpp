@@ -3,5 +3,6 @@
 namespace mlasim {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local int HostScope::depth_ = 0;
+void (*HostScope::on_crossing)(bool) = nullptr;
 
 } // namespace mlasim

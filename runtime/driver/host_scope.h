@@ -7,25 +7,39 @@ namespace mlasim {
 /// runtime needs no locks. Scopes nest.
 class HostScope {
 public:
-  HostScope() { ++depth_; }
+  HostScope() { set_depth(depth_ + 1); }
   HostScope(const HostScope&) = delete;
   HostScope& operator=(const HostScope&) = delete;
-  ~HostScope() { --depth_; }
+  ~HostScope() { set_depth(depth_ - 1); }
 
   [[nodiscard]] static bool active() { return depth_ > 0; }
 
+  /// If set, is called inside the outermost scope, as a thread enters it and as it leaves.
+  static void (*on_crossing)(bool entering);
+
 private:
   friend class ProgramScope;
+
+  static void set_depth(int depth) {
+    if (on_crossing != nullptr && (depth == 0) != (depth_ == 0)) [[unlikely]] {
+      depth_ = 1;
+      on_crossing(depth > 0);
+    }
+    depth_ = depth;
+    // Signal handlers read the depth, so no other access may move across the store.
+    asm volatile("" ::: "memory");
+  }
+
   [[gnu::tls_model("initial-exec")]] static constinit thread_local int depth_;
 };
 
 /// Suspends every HostScope, around a call back into the program.
 class ProgramScope {
 public:
-  ProgramScope() : saved_(HostScope::depth_) { HostScope::depth_ = 0; }
+  ProgramScope() : saved_(HostScope::depth_) { HostScope::set_depth(0); }
   ProgramScope(const ProgramScope&) = delete;
   ProgramScope& operator=(const ProgramScope&) = delete;
-  ~ProgramScope() { HostScope::depth_ = saved_; }
+  ~ProgramScope() { HostScope::set_depth(saved_); }
 
 private:
   int saved_;

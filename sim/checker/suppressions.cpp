@@ -13,10 +13,25 @@ namespace {
 constexpr std::uint64_t kMaxFileBytes = 1U << 20U;
 
 std::vector<std::string> known_kinds() {
-  return {"stale-read",        "missing-flush",  "writeback-clobber", "write-in-flight",
-          "use-after-recycle", "use-after-free", "double-free",       "out-of-bounds",
-          "out-of-memory",     "leak",           "pool-exhausted",    "loan-limit",
-          "deadlock",          "budget",         "portability",       "source-behind",
+  return {"stale-read",
+          "missing-flush",
+          "writeback-clobber",
+          "write-in-flight",
+          "use-after-recycle",
+          "use-after-free",
+          "double-free",
+          "out-of-bounds",
+          "out-of-memory",
+          "leak",
+          "pool-exhausted",
+          "loan-limit",
+          "deadlock",
+          "budget",
+          "portability",
+          "source-behind",
+          "busy-thread",
+          "time-limit",
+          "crash",
           "run-failed"};
 }
 

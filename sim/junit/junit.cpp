@@ -59,7 +59,9 @@ std::string place_attributes(const ReportedFinding& finding) {
 
 } // namespace
 
-std::string junit_xml(const Report& report) {
+std::string junit_xml(const Report& report) { return junit_xml(report, report_summary(report)); }
+
+std::string junit_xml(const Report& report, const std::string& summary) {
   const std::string subject = escaped(report.subject);
   std::string failed_cases;
   std::string warnings;
@@ -93,8 +95,7 @@ std::string junit_xml(const Report& report) {
                      "      <system-err>{6}</system-err>\n"
                      "    </testcase>\n{7}  </testsuite>\n</testsuites>\n",
                      totals, subject, escaped(report.platform), report.seed,
-                     report.simulated_seconds, escaped(report_summary(report)), escaped(warnings),
-                     failed_cases);
+                     report.simulated_seconds, escaped(summary), escaped(warnings), failed_cases);
 }
 
 } // namespace mlasim
