@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <fmt/core.h>
-#include <fstream>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/wire_format_lite.h>
 
@@ -11,10 +10,8 @@
 
 #include "runtime/model/dependency_order.h"
 #include "runtime/support/input_error.h"
-#include "runtime/support/text.h"
 
 namespace mlasim {
-namespace fs = std::filesystem;
 namespace protobuf = google::protobuf;
 namespace {
 
@@ -129,84 +126,6 @@ void sort_nodes(onnx::GraphProto& graph) {
   graph.mutable_node()->Swap(&sorted);
 }
 
-/// Follows links, so that neither ".." nor a link leads out of the folder.
-fs::path confined_path(const fs::path& folder, const std::string& location) {
-  if (folder.empty()) {
-    throw InputError(fmt::format("its weights are in the file '{}', which a twin inside an archive "
-                                 "cannot read; `mlasim pack` brings them inside",
-                                 location));
-  }
-  std::error_code error;
-  const fs::path root = fs::canonical(folder, error);
-  fs::path path = fs::weakly_canonical(root / location, error);
-  if (error || fs::path(location).is_absolute() || location.find('\0') != std::string::npos ||
-      std::ranges::mismatch(root, path).in1 != root.end()) {
-    throw InputError(fmt::format("its external data '{}' is outside the model's folder", location));
-  }
-  return path;
-}
-
-void embed_tensor(onnx::TensorProto& tensor, const fs::path& folder, std::uint64_t& room) {
-  std::map<std::string, std::string> keys;
-  for (const onnx::StringStringEntryProto& entry : tensor.external_data()) {
-    keys[entry.key()] = entry.value();
-  }
-  const fs::path path = confined_path(folder, keys["location"]);
-  std::error_code error;
-  const std::uint64_t size = fs::file_size(path, error);
-  if (error) {
-    throw InputError(fmt::format("its external data {}: {}", path.string(), error.message()));
-  }
-  const std::uint64_t offset = keys.contains("offset") ? parse_integer(keys["offset"]) : 0;
-  const std::uint64_t length =
-      keys.contains("length") ? parse_integer(keys["length"]) : size - offset;
-  if (offset > size || length > size - offset) {
-    throw InputError(
-        fmt::format("the tensor '{}' lies past the end of {}", tensor.name(), path.string()));
-  }
-  if (length > room) {
-    throw InputError("with its external data it is over the limit of 2 GiB");
-  }
-  room -= length;
-  std::string& bytes = *tensor.mutable_raw_data();
-  bytes.resize(length);
-  std::ifstream file(path, std::ios::binary);
-  if (!file.seekg(static_cast<std::streamoff>(offset))
-           .read(bytes.data(), static_cast<std::streamsize>(length))) {
-    throw InputError(fmt::format("its external data {} cannot be read", path.string()));
-  }
-  tensor.clear_external_data();
-  tensor.clear_data_location();
-}
-
-/// By reflection, so that no tensor of an attribute, subgraph or function is missed: ONNX Runtime
-/// would open its file unchecked.
-void embed_all(protobuf::Message& message, const fs::path& folder, std::uint64_t& room) {
-  if (message.GetDescriptor() == onnx::TensorProto::descriptor()) {
-    auto& tensor = static_cast<onnx::TensorProto&>(message);
-    if (tensor.data_location() == onnx::TensorProto::EXTERNAL) {
-      embed_tensor(tensor, folder, room);
-    }
-    return;
-  }
-  const protobuf::Reflection& reflection = *message.GetReflection();
-  if (message.GetDescriptor() == onnx::FunctionProto::descriptor()) {
-    // Default attributes are newer than this library, and could hide a tensor from the search.
-    reflection.MutableUnknownFields(&message)->DeleteByNumber(11);
-  }
-  std::vector<const protobuf::FieldDescriptor*> fields;
-  reflection.ListFields(message, &fields);
-  for (const protobuf::FieldDescriptor* field : fields) {
-    if (field->message_type() != nullptr && !field->is_repeated()) {
-      embed_all(*reflection.MutableMessage(&message, field), folder, room);
-    } else if (field->message_type() != nullptr) {
-      for (int index = 0; index < reflection.FieldSize(message, field); ++index) {
-        embed_all(*reflection.MutableRepeatedMessage(&message, field, index), folder, room);
-      }
-    }
-  }
-}
-
 } // namespace
 
 onnx::ModelProto parse_model(std::string_view bytes) {
@@ -226,14 +145,11 @@ onnx::ModelProto parse_model(std::string_view bytes) {
   if (static_cast<std::size_t>(model.graph().node_size()) > kMaxOnnxNodes) {
     throw InputError(fmt::format("it has over {} nodes", kMaxOnnxNodes));
   }
+  // Before version 4 weights must be inputs too, and ONNX Runtime 1.20 reads nothing after 10. The
+  // versions between only add to the format.
+  model.set_ir_version(std::clamp<std::int64_t>(model.ir_version(), 4, 10));
   sort_nodes(*model.mutable_graph());
   return model;
-}
-
-void embed_external_data(onnx::ModelProto& model, const fs::path& folder) {
-  constexpr std::uint64_t kFraming = 16U << 20U;
-  std::uint64_t room = kMaxOnnxBytes - std::min(kMaxOnnxBytes, model.ByteSizeLong() + kFraming);
-  embed_all(model, folder, room);
 }
 
 std::vector<std::string> reads_of(const onnx::NodeProto& node) {

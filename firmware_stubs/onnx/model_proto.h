@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <onnx/onnx_pb.h>
 #include <string>
 #include <string_view>
@@ -13,9 +12,6 @@ namespace mlasim {
 
 /// Within the reader's limits, and with its nodes sorted so that each follows its producers.
 onnx::ModelProto parse_model(std::string_view bytes);
-
-/// Brings every tensor's external data inside, from files under `folder`.
-void embed_external_data(onnx::ModelProto& model, const std::filesystem::path& folder);
 
 /// The values that a node reads, those of its subgraphs included.
 std::vector<std::string> reads_of(const onnx::NodeProto& node);

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <fmt/core.h>
-#include <optional>
 #include <set>
 #include <unordered_set>
 
+#include "firmware_stubs/onnx/external_data.h"
 #include "firmware_stubs/onnx/model_proto.h"
 #include "firmware_stubs/onnx/runtime_session.h"
 #include "firmware_stubs/onnx/shapes.h"
@@ -27,6 +27,7 @@ class OnnxFile final : public OnnxModel {
 public:
   OnnxFile(std::string_view bytes, std::string source, std::filesystem::path folder)
       : source_(std::move(source)), folder_(std::move(folder)), model_(parse_model(bytes)) {
+    check_external_data(model_, folder_);
     const onnx::GraphProto& graph = model_.graph();
     std::unordered_set<std::string> weights;
     for (const onnx::TensorProto& tensor : graph.initializer()) {
@@ -164,13 +165,9 @@ private:
       }
       whole.Swap(&part);
     };
-    // Before version 4 weights must be inputs too; ONNX Runtime 1.20 reads nothing after 10.
-    const std::int64_t version = model_.ir_version();
-    model_.set_ir_version(std::clamp<std::int64_t>(version, 4, 10));
     exchange();
     std::string bytes = model_.SerializeAsString();
     exchange();
-    model_.set_ir_version(version);
     return bytes;
   }
 

@@ -5,6 +5,7 @@
 #include <onnx/shape_inference/implementation.h>
 #include <set>
 
+#include "firmware_stubs/onnx/external_data.h"
 #include "firmware_stubs/onnx/isolated.h"
 #include "firmware_stubs/onnx/model_proto.h"
 #include "firmware_stubs/onnx/runtime_session.h"

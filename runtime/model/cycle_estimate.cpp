@@ -19,10 +19,9 @@ constexpr double kLanes = 16; ///< A tile is taken to be 16 input by 16 output c
 constexpr double kBFloat16Cycles = 4;
 constexpr double kDramBytesPerCycle = 102.4;
 
-// Assumed; docs/cycle-estimate.md has the evidence.
-constexpr double kArrayEfficiency = 0.8;
-constexpr double kMeshBytesPerCycle = 160; ///< Activations that move between tiles.
-constexpr double kLayerCycles = 500;       ///< Filling and draining the array.
+// Fitted to eight measured routes; docs/cycle-estimate.md has them.
+constexpr double kOutputsPerCycle = 53; ///< Activations requantised and moved between tiles.
+constexpr double kLayerCycles = 1800;   ///< Setting up, filling and draining the array.
 
 bool is_one_of(const std::string& op, std::initializer_list<std::string_view> ops) {
   return std::ranges::find(ops, op) != ops.end();
@@ -55,7 +54,7 @@ struct Product {
     const double blocks = std::ceil(groups / packed_groups) * std::ceil(columns / kLanes) * rows;
     const double passes = depth < kLanes && groups == 1 ? std::ceil(depth * taps / kLanes)
                                                         : std::ceil(depth / kLanes) * taps;
-    return std::ceil(blocks / kTiles) * passes / kArrayEfficiency;
+    return std::ceil(blocks / kTiles) * passes;
   }
 };
 
@@ -93,30 +92,43 @@ std::optional<Product> product_of(const OnnxLayer& layer) {
   return std::nullopt;
 }
 
-/// A view, or a function of one element that the compiler fuses into the layer before it.
-bool is_free(const OnnxLayer& layer) {
-  return is_one_of(layer.op, {"Relu",
-                              "Clip",
-                              "LeakyRelu",
-                              "BatchNormalization",
-                              "Identity",
-                              "Dropout",
-                              "Reshape",
-                              "Flatten",
-                              "Squeeze",
-                              "Unsqueeze",
-                              "Shape",
-                              "Cast",
-                              "Pad",
-                              "Split",
-                              "Slice",
-                              "QuantizeLinear",
-                              "DequantizeLinear",
-                              "Add",
-                              "Sub",
-                              "Mul",
-                              "Div",
-                              "Concat"});
+bool is_view(const std::string& op) {
+  return is_one_of(op, {"Identity", "Dropout", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Pad",
+                        "Split", "Slice", "Concat"});
+}
+
+/// The compiler fuses these into the layer before them.
+bool is_element_wise(const std::string& op) {
+  return is_one_of(op, {"Relu",
+                        "Clip",
+                        "LeakyRelu",
+                        "PRelu",
+                        "Elu",
+                        "Sigmoid",
+                        "HardSigmoid",
+                        "HardSwish",
+                        "Mish",
+                        "Softplus",
+                        "Tanh",
+                        "Gelu",
+                        "Erf",
+                        "Exp",
+                        "Log",
+                        "Sqrt",
+                        "Pow",
+                        "Abs",
+                        "Neg",
+                        "Add",
+                        "Sub",
+                        "Mul",
+                        "Div",
+                        "Sum",
+                        "Min",
+                        "Max",
+                        "Cast",
+                        "BatchNormalization",
+                        "QuantizeLinear",
+                        "DequantizeLinear"});
 }
 
 } // namespace
@@ -134,7 +146,8 @@ CycleEstimate estimate_cycles(OnnxModel& onnx, const std::vector<Shape>& input_s
           fmt::format("{}: the cycle estimate has no rule for its {} node; give --mla-cycles",
                       onnx.source(), layer.op));
     }
-    if (is_free(layer) || layer.outputs.empty() || layer.inputs.empty()) {
+    if (is_view(layer.op) || is_element_wise(layer.op) || layer.outputs.empty() ||
+        layer.inputs.empty()) {
       continue;
     }
     const double output = elements_of(layer.outputs.front());
@@ -155,7 +168,7 @@ CycleEstimate estimate_cycles(OnnxModel& onnx, const std::vector<Shape>& input_s
               (kTiles * kLanes);
     }
     cycles += kLayerCycles + std::max(array * slowdown, weights / kDramBytesPerCycle) +
-              output * width / kMeshBytesPerCycle;
+              output * slowdown / kOutputsPerCycle;
   }
   cycles *= static_cast<double>(runs);
   multiplies *= static_cast<double>(runs);

@@ -1,0 +1,125 @@
+#include "firmware_stubs/onnx/external_data.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <fstream>
+
+#include "runtime/model/onnx_model.h"
+#include "runtime/support/input_error.h"
+#include "runtime/support/text.h"
+
+namespace mlasim {
+namespace fs = std::filesystem;
+namespace protobuf = google::protobuf;
+namespace {
+
+/// Follows links, so that neither ".." nor a link leads out of the folder.
+fs::path confined_path(const fs::path& folder, const std::string& location) {
+  if (folder.empty()) {
+    throw InputError(fmt::format("its weights are in the file '{}', which a twin inside an archive "
+                                 "cannot read; `mlasim pack` brings them inside",
+                                 location));
+  }
+  std::error_code error;
+  const fs::path root = fs::canonical(folder, error);
+  fs::path path = fs::weakly_canonical(root / location, error);
+  if (error || fs::path(location).is_absolute() || location.find('\0') != std::string::npos ||
+      std::ranges::mismatch(root, path).in1 != root.end()) {
+    throw InputError(fmt::format("its external data '{}' is outside the model's folder", location));
+  }
+  return path;
+}
+
+std::map<std::string, std::string> keys_of(const onnx::TensorProto& tensor) {
+  std::map<std::string, std::string> keys;
+  for (const onnx::StringStringEntryProto& entry : tensor.external_data()) {
+    keys[entry.key()] = entry.value();
+  }
+  return keys;
+}
+
+void embed_tensor(onnx::TensorProto& tensor, const fs::path& folder, std::uint64_t& room) {
+  std::map<std::string, std::string> keys = keys_of(tensor);
+  const fs::path path = confined_path(folder, keys["location"]);
+  std::error_code error;
+  const std::uint64_t size = fs::file_size(path, error);
+  if (error) {
+    throw InputError(fmt::format("its external data {}: {}", path.string(), error.message()));
+  }
+  const std::uint64_t offset = keys.contains("offset") ? parse_integer(keys["offset"]) : 0;
+  const std::uint64_t length =
+      keys.contains("length") ? parse_integer(keys["length"]) : size - offset;
+  if (offset > size || length > size - offset) {
+    throw InputError(
+        fmt::format("the tensor '{}' lies past the end of {}", tensor.name(), path.string()));
+  }
+  if (length > room) {
+    throw InputError("with its external data it is over the limit of 2 GiB");
+  }
+  room -= length;
+  std::string& bytes = *tensor.mutable_raw_data();
+  bytes.resize(length);
+  std::ifstream file(path, std::ios::binary);
+  if (!file.seekg(static_cast<std::streamoff>(offset))
+           .read(bytes.data(), static_cast<std::streamsize>(length))) {
+    throw InputError(fmt::format("its external data {} cannot be read", path.string()));
+  }
+  tensor.clear_external_data();
+  tensor.clear_data_location();
+}
+
+/// By reflection, so that no tensor of an attribute, subgraph or function is missed: ONNX Runtime
+/// would open its file unchecked.
+void find_external(protobuf::Message& message, std::vector<onnx::TensorProto*>& found) {
+  if (message.GetDescriptor() == onnx::TensorProto::descriptor()) {
+    auto& tensor = static_cast<onnx::TensorProto&>(message);
+    if (tensor.data_location() == onnx::TensorProto::EXTERNAL) {
+      found.push_back(&tensor);
+    }
+    return;
+  }
+  const protobuf::Reflection& reflection = *message.GetReflection();
+  if (message.GetDescriptor() == onnx::FunctionProto::descriptor()) {
+    // A function's default attributes are newer than libonnx, so the search cannot enter them.
+    std::string unknown;
+    reflection.GetUnknownFields(message).SerializeToString(&unknown);
+    if (unknown.find("location") != std::string::npos) {
+      throw InputError("a function's default attribute has external data, which is not read");
+    }
+  }
+  std::vector<const protobuf::FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const protobuf::FieldDescriptor* field : fields) {
+    if (field->message_type() != nullptr && !field->is_repeated()) {
+      find_external(*reflection.MutableMessage(&message, field), found);
+    } else if (field->message_type() != nullptr) {
+      for (int index = 0; index < reflection.FieldSize(message, field); ++index) {
+        find_external(*reflection.MutableRepeatedMessage(&message, field, index), found);
+      }
+    }
+  }
+}
+
+std::vector<onnx::TensorProto*> external_tensors(onnx::ModelProto& model) {
+  std::vector<onnx::TensorProto*> found;
+  find_external(model, found);
+  return found;
+}
+
+} // namespace
+
+void check_external_data(onnx::ModelProto& model, const fs::path& folder) {
+  for (const onnx::TensorProto* tensor : external_tensors(model)) {
+    confined_path(folder, keys_of(*tensor)["location"]);
+  }
+}
+
+void embed_external_data(onnx::ModelProto& model, const fs::path& folder) {
+  constexpr std::uint64_t kFraming = 16U << 20U;
+  std::uint64_t room = kMaxOnnxBytes - std::min(kMaxOnnxBytes, model.ByteSizeLong() + kFraming);
+  for (onnx::TensorProto* tensor : external_tensors(model)) {
+    embed_tensor(*tensor, folder, room);
+  }
+}
+
+} // namespace mlasim

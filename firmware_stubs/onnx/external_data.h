@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <onnx/onnx_pb.h>
+
+// Weights that a model keeps in other files. Both throw an InputError that gives the cause alone.
+namespace mlasim {
+
+/// Refuses a file that is not under `folder`, and any file if that is empty. Reads none of them.
+void check_external_data(onnx::ModelProto& model, const std::filesystem::path& folder);
+
+/// Brings them inside, under the same rule.
+void embed_external_data(onnx::ModelProto& model, const std::filesystem::path& folder);
+
+} // namespace mlasim

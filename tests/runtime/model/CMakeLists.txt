@@ -1,0 +1,1 @@
+mlasim_add_tests(model_tests unit LibArchive::LibArchive)
