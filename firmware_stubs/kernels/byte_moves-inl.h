@@ -90,24 +90,76 @@ template <typename Tag> HWY_INLINE hn::Vec<Tag> swap_middle(Tag tag, hn::Vec<Tag
   return BitCast(tag, TableLookupLanes(BitCast(words, bytes), SetTableIndices(words, kOrder)));
 }
 
+/// Changes the BF16 groups of a vector to or from byte planes.
+template <bool kPlanes, bool kToTiles, typename Tag>
+HWY_INLINE hn::Vec<Tag> change_planes(Tag tag, hn::Vec<Tag> groups) {
+  alignas(16) static constexpr Byte kSplit[]{0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15};
+  alignas(16) static constexpr Byte kJoin[]{0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15};
+  if constexpr (!kPlanes) {
+    return groups;
+  } else if constexpr (kToTiles) {
+    return swap_middle(tag, TableLookupBytes(groups, LoadDup128(tag, kSplit)));
+  } else {
+    return TableLookupBytes(swap_middle(tag, groups), LoadDup128(tag, kJoin));
+  }
+}
+
 template <bool kPlanes, bool kToTiles, typename Tag>
 HWY_INLINE void gather_vectors(Tag tag, const Byte*& from, std::int64_t step, Byte*& to,
                                std::int64_t& count, std::int64_t channels) {
-  alignas(16) static constexpr Byte kSplit[]{0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15};
-  alignas(16) static constexpr Byte kJoin[]{0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15};
+  alignas(16) static constexpr Byte kLanes[]{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   constexpr std::int64_t kBytes = hn::MaxLanes(Tag());
   constexpr std::int64_t kGroups = kBytes / kGroupBytes<kPlanes>;
-  const auto order = LoadDup128(tag, kToTiles ? kSplit : kJoin);
-  // The two orders undo each other, so this numbers the lanes of each block.
-  const auto lanes = TableLookupBytes(LoadDup128(tag, kSplit), LoadDup128(tag, kJoin));
-  const auto kept = VecFromMask(tag, lanes < Set(tag, channels));
+  const auto kept = VecFromMask(tag, LoadDup128(tag, kLanes) < Set(tag, channels));
   for (; count >= kGroups; count -= kGroups, from += kGroups * step, to += kBytes) {
-    auto groups = load_groups<kPlanes>(tag, from, step);
-    if constexpr (kPlanes) {
-      groups = kToTiles ? swap_middle(tag, TableLookupBytes(groups, order))
-                        : TableLookupBytes(swap_middle(tag, groups), order);
-    }
+    const auto groups = change_planes<kPlanes, kToTiles>(tag, load_groups<kPlanes>(tag, from, step));
     StoreU(channels < kGroupChannels ? groups & kept : groups, tag, to);
+  }
+}
+
+/// How many groups fill a vector.
+template <bool kPlanes> inline constexpr std::int64_t kSquareSide = HWY_MAX_BYTES / kGroupBytes<kPlanes>;
+
+/// Transposes a square of groups, each line of which is a vector.
+template <bool kPlanes, bool kToTiles>
+HWY_INLINE void transpose_groups(const Byte* from, std::int64_t from_step, Byte* to, std::int64_t to_step) {
+  constexpr std::int64_t kSide = kSquareSide<kPlanes>;
+  const hn::ScalableTag<std::uint64_t> words;
+  const hn::ScalableTag<Byte> bytes;
+  const auto get = [&](std::int64_t line) HWY_ATTR { return BitCast(words, LoadU(bytes, from + line * from_step)); };
+  const auto put = [&](std::int64_t line, auto groups) HWY_ATTR {
+    StoreU(change_planes<kPlanes, kToTiles>(bytes, BitCast(bytes, groups)), bytes, to + line * to_step);
+  };
+  if constexpr (kSide == 1) {
+    put(0, get(0));
+  } else if constexpr (kSide == 2) {
+    const auto first = get(0);
+    const auto second = get(1);
+    put(0, ConcatLowerLower(words, second, first));
+    put(1, ConcatUpperUpper(words, second, first));
+  } else {
+    const auto put_pair = [&](std::int64_t line, auto even, auto odd) HWY_ATTR {
+      put(line, OddEvenBlocks(SwapAdjacentBlocks(odd), even));
+      put(line + 1, OddEvenBlocks(odd, SwapAdjacentBlocks(even)));
+    };
+    const std::array lines{get(0), get(1), get(2), get(3)};
+    put_pair(0, ConcatLowerLower(words, lines[2], lines[0]), ConcatLowerLower(words, lines[3], lines[1]));
+    put_pair(2, ConcatUpperUpper(words, lines[2], lines[0]), ConcatUpperUpper(words, lines[3], lines[1]));
+  }
+}
+
+#else
+
+template <bool kPlanes> inline constexpr std::int64_t kSquareSide = 1;
+
+template <bool kPlanes, bool kToTiles>
+HWY_INLINE void transpose_groups(const Byte* from, std::int64_t /*from_step*/, Byte* to, std::int64_t /*to_step*/) {
+  if constexpr (!kPlanes) {
+    std::memcpy(to, from, kGroupChannels);
+  } else if constexpr (kToTiles) {
+    split_group(from, to, to + kGroupChannels);
+  } else {
+    join_group(from, from + kGroupChannels, to);
   }
 }
 
@@ -126,12 +178,8 @@ HWY_INLINE void gather_groups(const Byte* from, std::int64_t step, Byte* to, std
   for (; count > 0; --count, from += step, to += kGroupBytes<kPlanes>) {
     if (channels < kGroupChannels) {
       pad_group<kPlanes>(from, channels, to, to + kGroupChannels);
-    } else if (!kPlanes) {
-      std::memcpy(to, from, kGroupChannels);
-    } else if (kToTiles) {
-      split_group(from, to, to + kGroupChannels);
     } else {
-      join_group(from, from + kGroupChannels, to);
+      transpose_groups<kPlanes, kToTiles>(from, 0, to, 0);
     }
   }
 #endif

@@ -100,31 +100,58 @@ private:
   HWY_INLINE void move_groups(const TileMap& map, Dense dense, Tiled tiled) const {
     constexpr std::int64_t kGroup = kGroupBytes<kPlanes>;
     const std::int64_t groups = map.channels / kGroupChannels;
-    if (kToTiles && map.blocked) {
-      for (std::int64_t group = 0; group < groups; ++group) {
-        gather_rows<kPlanes>(map, dense + group * kGroup, tiled + group * map.group_step,
-                             kGroupChannels);
-      }
-    } else if (groups > 0) {
+    const std::int64_t squared = map.blocked ? move_squares<kPlanes>(map, dense, tiled) : 0;
+    if (map.group_step == kGroup && (map.blocked || !kPlanes)) {
       for_each_pixel(map, dense, tiled, [&](Dense pixel, Tiled stored) HWY_ATTR {
-        if (map.blocked || !kPlanes) {
-          gather_groups<kPlanes, false>(source(pixel, stored), map.group_step,
-                                        target(pixel, stored), groups);
-          return;
-        }
-        for (std::int64_t group = 0; group < groups;
-             ++group, pixel += kGroup, stored += kGroupChannels) {
-          if constexpr (kToTiles) {
-            split_group(pixel, stored, stored + map.high_plane);
-          } else {
-            join_group(stored, stored + map.high_plane, pixel);
-          }
-        }
+        gather_groups<kPlanes, kToTiles>(source(pixel, stored), kGroup, target(pixel, stored), groups);
       });
+    } else {
+      for (std::int64_t group = squared; group < groups; ++group) {
+        move_group<kPlanes>(map, dense + group * kGroup, tiled + group * map.group_step);
+      }
     }
     if (map.channels % kGroupChannels != 0) {
       move_last_group<kPlanes>(map, dense + groups * kGroup, tiled + groups * map.group_step);
     }
+  }
+
+  /// Moves as many of a blocked tile's groups as fill whole vectors, and returns their number.
+  template <bool kPlanes>
+  static HWY_INLINE std::int64_t move_squares(const TileMap& map, Dense dense, Tiled tiled) {
+    constexpr std::int64_t kGroup = kGroupBytes<kPlanes>;
+    constexpr std::int64_t kSide = kSquareSide<kPlanes>;
+    const std::int64_t groups = map.columns < kSide ? 0 : map.channels / kGroupChannels / kSide * kSide;
+    const std::int64_t from_step = kToTiles ? map.dense_pixel_step : map.group_step;
+    const std::int64_t to_step = kToTiles ? map.group_step : map.dense_pixel_step;
+    for (std::int64_t group = 0; group < groups; group += kSide) {
+      for (std::int64_t row = 0; row < map.rows; ++row) {
+        const Dense line = dense + row * map.dense_row_step + group * kGroup;
+        const Tiled stored = tiled + group * map.group_step + row * map.columns * kGroup;
+        for (std::int64_t next = 0; next < map.columns; next += kSide) {
+          const std::int64_t column = std::min(next, map.columns - kSide);
+          const Dense pixels = line + column * map.dense_pixel_step;
+          const Tiled blocks = stored + column * kGroup;
+          transpose_groups<kPlanes, kToTiles>(source(pixels, blocks), from_step, target(pixels, blocks), to_step);
+        }
+      }
+    }
+    return groups;
+  }
+
+  /// One whole group of every pixel.
+  template <bool kPlanes> HWY_INLINE void move_group(const TileMap& map, Dense dense, Tiled tiled) const {
+    if (kToTiles && map.blocked) {
+      return gather_rows<kPlanes>(map, dense, tiled, kGroupChannels);
+    }
+    for_each_pixel(map, dense, tiled, [&](Dense pixel, Tiled stored) HWY_ATTR {
+      if (map.blocked) {
+        gather_groups<kPlanes, kToTiles>(source(pixel, stored), 0, target(pixel, stored), 1);
+      } else if constexpr (kToTiles) {
+        split_group(pixel, stored, stored + map.high_plane);
+      } else {
+        join_group(stored, stored + map.high_plane, pixel);
+      }
+    });
   }
 
   /// One group of every pixel, on the way to a blocked tile.
