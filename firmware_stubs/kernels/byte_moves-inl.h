@@ -226,10 +226,10 @@ public:
       origin_[place] = static_cast<Byte>(to_planes ? place % channels * 2 + place / channels
                                                    : place / 2 + place % 2 * channels);
     }
-    // The last vector of a run ends with a pixel, and the others start with one.
-    stride_ = kVector / pixel_ * pixel_;
-    picks_ = picks_from(0);
-    last_picks_ = picks_from((stride_ + pixel_ - kVector) % pixel_);
+    for (std::int64_t place = 0; place < pixel_; ++place) {
+      picks_[place] = picks_from(place);
+    }
+    advance_ = kVector % pixel_;
   }
 
   [[nodiscard]] bool usable() const { return pixel_ != 0; }
@@ -244,13 +244,15 @@ public:
       begin = from - readable.data() < reach_ ? pixel_ : 0;
       end = length - (readable.data() + readable.size() - from < length + reach_ ? pixel_ : 0);
       const std::int64_t reach = reach_;
-      const std::int64_t stride = stride_;
-      const auto picks = LoadU(kBytes, picks_.data());
-      for (std::int64_t at = begin; at + kVector < end; at += stride) {
-        shuffle_vector(from + at, to + at, reach, picks);
+      const std::int64_t pixel = pixel_;
+      const std::int64_t advance = advance_;
+      for (std::int64_t at = begin, place = 0; at + kVector < end; at += kVector) {
+        shuffle_vector(from + at, to + at, reach, LoadU(kBytes, picks_[place].data()));
+        place += place + advance < pixel ? advance : advance - pixel;
       }
+      // The last vector ends with a pixel.
       shuffle_vector(from + end - kVector, to + end - kVector, reach,
-                     LoadU(kBytes, last_picks_.data()));
+                     LoadU(kBytes, picks_[advance == 0 ? 0 : pixel - advance].data()));
     }
 #endif
     shuffle_bytes(from, to, begin);
@@ -294,10 +296,10 @@ private:
 
   std::int64_t pixel_;
   std::int64_t reach_;
-  std::int64_t stride_ = 0;
+  std::int64_t advance_ = 0; ///< How much later in a pixel the next vector starts.
   std::array<Byte, 2 * kMaxChannels> origin_{}; ///< Where in a pixel each byte comes from.
-  std::array<Byte, kVector> picks_{};
-  std::array<Byte, kVector> last_picks_{};
+  /// By the place in a pixel at which a vector starts.
+  alignas(kVector) std::array<std::array<Byte, kVector>, 2 * kMaxChannels> picks_;
 };
 
 } // namespace mlasim::HWY_NAMESPACE

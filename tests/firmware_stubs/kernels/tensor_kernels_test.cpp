@@ -200,7 +200,7 @@ TEST_P(OnEveryTarget, TessellatesRandomShapesByTheRulesAndBack) {
     const std::int64_t channels = trial % 4 == 0   ? between(random, 1, 9)
                                   : trial % 4 == 1 ? 16 * between(random, 1, 9)
                                                    : between(random, 1, 70);
-    const Shape shape{between(random, 1, 2), between(random, 1, 5),
+    const Shape shape{between(random, 1, 2), between(random, 1, trial % 7 == 0 ? 20 : 4),
                       between(random, 1, 14 + 130 / channels), channels};
     const TensorDesc dense = tensor(std::array{Int8, BFloat16, Int8, BFloat16, Int32}[trial % 5], shape);
     const auto extent = [&](std::int64_t whole) {
