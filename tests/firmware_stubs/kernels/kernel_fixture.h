@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "firmware_stubs/kernels/execute.h"
-#include "firmware_stubs/tiled/tiled_plan.h"
 #include "runtime/model/job_builder.h"
 #include "runtime/support/random.h"
 #include "tests/support/test_support.h"
