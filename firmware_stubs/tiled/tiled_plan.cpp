@@ -1,8 +1,8 @@
 #include "firmware_stubs/tiled/tiled_plan.h"
 
 #include <algorithm>
+#include <cmath>
 #include <fmt/core.h>
-#include <limits>
 
 #include "firmware_stubs/kernels/execute.h"
 #include "firmware_stubs/tiled/kernel_run.h"
@@ -29,18 +29,21 @@ KernelOutcome run_or_throw(const Op& op, const CvuResources& cvu, const KernelVa
 
 TiledPlan plan_tiled(const Op& op, const CvuResources& cvu) {
   KernelOutcome real = run_or_throw<InputError>(op, cvu, nullptr);
-  // The time that endless bandwidth saves is the time in which the cores only wait for DRAM.
-  CvuResources ideal = cvu;
-  ideal.dram_bytes_per_second = std::numeric_limits<double>::infinity();
-  const double saved = real.cycles - run_or_throw<InputError>(op, ideal, nullptr).cycles;
-  const double exposed = std::clamp(saved / cvu.clock_hz * cvu.dram_bytes_per_second, 0.0,
-                                    static_cast<double>(real.dram_bytes));
+  // A slower memory delays the kernel by the bytes that its cores wait for, and by no others.
+  constexpr double kSlowdown = 1.25;
+  CvuResources slower = cvu;
+  slower.dram_bytes_per_second /= kSlowdown;
+  const double delay = run_or_throw<InputError>(op, slower, nullptr).cycles - real.cycles;
+  const double exposed =
+      std::clamp(delay / cvu.clock_hz * cvu.dram_bytes_per_second / (kSlowdown - 1), 0.0,
+                 static_cast<double>(real.dram_bytes));
   const double seconds = real.cycles / cvu.clock_hz;
   if (seconds > to_seconds(std::chrono::hours(24))) {
-    throw InputError(fmt::format("a tiled kernel takes {:.3g} s, over the limit of a day", seconds));
+    throw InputError(
+        fmt::format("a tiled kernel takes {:.3g} s, over the limit of a day", seconds));
   }
 
-  TiledPlan plan{.exposed_bytes = static_cast<std::uint64_t>(exposed)};
+  TiledPlan plan{.exposed_bytes = static_cast<std::uint64_t>(std::llround(exposed))};
   plan.hidden_bytes = real.dram_bytes - plan.exposed_bytes;
   plan.alone = from_seconds(seconds);
   plan.busy = from_seconds(seconds - exposed / cvu.dram_bytes_per_second);

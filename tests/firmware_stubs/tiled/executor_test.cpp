@@ -53,10 +53,13 @@ TEST(TiledTraffic, EqualsTheClosedForm) {
       return 4 * (m * k * divide_up(n, tile_n) + k * n * divide_up(m, tile_m) + m * n);
     };
     const bool odd = trial % 2 == 1;
-    EXPECT_EQ(traffic(product<local>(m, n, k, {wg_m, wg_n, sg_m, sg_n, 9, odd})), closed_form(wg_m, wg_n));
-    EXPECT_EQ(traffic(product<no_local>(m, n, k, {wg_m, wg_n, sg_m, sg_n, 9})), closed_form(sg_m, sg_n));
+    EXPECT_EQ(traffic(product<local>(m, n, k, {wg_m, wg_n, sg_m, sg_n, 9, odd})),
+              closed_form(wg_m, wg_n));
+    EXPECT_EQ(traffic(product<no_local>(m, n, k, {wg_m, wg_n, sg_m, sg_n, 9})),
+              closed_form(sg_m, sg_n));
     EXPECT_EQ(traffic(std::make_shared<RowReduction<std::int8_t>>(
-                  m, n, RowReductionAttributes{wg_n, wg_m, sg_n, sg_m, odd})), m * n + 4 * n);
+                  m, n, RowReductionAttributes{wg_n, wg_m, sg_n, sg_m, odd})),
+              m * n + 4 * n);
   }
 }
 
@@ -91,14 +94,18 @@ TEST(TiledTime, DynamicJobsWinWithASlowCoreAndPayForTheirCounterWithout) {
 }
 
 TEST(TiledTime, ThePlansTwoPhasesPredictASlowerMemory) {
-  for (const Kernel& kernel : {product<local>(256, 256, 256), product<no_local>(256, 256, 256),
-                               product<local>(256, 256, 256, {.double_buffer = true}), reduction(4099, 250)}) {
+  for (const Kernel& kernel :
+       {product<local>(256, 256, 256), product<no_local>(256, 256, 256),
+        product<local>(256, 256, 256, {.double_buffer = true}), reduction(4099, 250)}) {
     const TiledPlan plan = plan_of(kernel);
     for (const double share : {1.0, 0.5, 0.1}) {
       CvuResources cvu = default_cvu();
       cvu.dram_bytes_per_second *= share;
-      const auto moving = [&](std::uint64_t bytes) { return 1e6 * static_cast<double>(bytes) / cvu.dram_bytes_per_second; };
-      const double phases = moving(plan.exposed_bytes) + std::max(moving(plan.hidden_bytes), to_us(plan.busy));
+      const auto moving = [&](std::uint64_t bytes) {
+        return 1e6 * static_cast<double>(bytes) / cvu.dram_bytes_per_second;
+      };
+      const double phases =
+          moving(plan.exposed_bytes) + std::max(moving(plan.hidden_bytes), to_us(plan.busy));
       EXPECT_NEAR(phases / microseconds(kernel, cvu), 1, share == 1 ? 1e-4 : 0.1) << share;
     }
   }
@@ -119,25 +126,32 @@ TEST(TiledKernels, AllocateNothingAsTheyRun) {
 
 TEST(TiledKernels, AreRefusedWithTheBytesNeededAndAvailable) {
   CvuResources cvu = default_cvu();
-  const auto why = [&](const Kernel& kernel) { return thrown_message([&] { plan_of(kernel, cvu); }); };
+  const auto why = [&](const Kernel& kernel) {
+    return thrown_message([&] { plan_of(kernel, cvu); });
+  };
   cvu.local_bytes = 16384;
   EXPECT_EQ(why(product<local>(64, 64, 64)), "");
-  EXPECT_CONTAINS(why(product<local>(64, 64, 64, {.double_buffer = true})), "needs 32768 bytes of local memory");
+  EXPECT_CONTAINS(why(product<local>(64, 64, 64, {.double_buffer = true})),
+                  "needs 32768 bytes of local memory");
   cvu.local_bytes = 16383;
-  EXPECT_CONTAINS(why(product<local>(64, 64, 64)), "('left' 8192, 'right' 8192), and 16383 are available");
+  EXPECT_CONTAINS(why(product<local>(64, 64, 64)),
+                  "('left' 8192, 'right' 8192), and 16383 are available");
   cvu.private_bytes = 12288;
   EXPECT_EQ(why(product<no_local>(64, 64, 64)), "");
-  EXPECT_CONTAINS(why(product<no_local>(64, 64, 64, {.wg_tile_m = 128})), "needs 24576 bytes of private memory");
+  EXPECT_CONTAINS(why(product<no_local>(64, 64, 64, {.wg_tile_m = 128})),
+                  "needs 24576 bytes of private memory");
 }
 
 TEST(TiledKernels, RefuseShapesThatMakeNoSense) {
-  EXPECT_CONTAINS(thrown_message([] { reduction(8, 8, {.wg_tile_n = 48}); }), "wg_tile_n (48) must be");
+  EXPECT_CONTAINS(thrown_message([] { reduction(8, 8, {.wg_tile_n = 48}); }),
+                  "wg_tile_n (48) must be");
   EXPECT_CONTAINS(thrown_message([] { reduction(8, 8, {.sg_tile_m = 0}); }), "sg_tile_m (0)");
   EXPECT_CONTAINS(thrown_message([] { reduction(8, 8, {64, 64, 1, 1}); }), "4096 subgroups");
   EXPECT_CONTAINS(thrown_message([] { reduction(0, 8); }), "axis of 0");
   EXPECT_CONTAINS(thrown_message([] { reduction(Index{1} << 40, Index{1} << 40); }), "8 GiB");
   EXPECT_CONTAINS(thrown_message([] { RowReduction<std::int8_t>(1 << 24, 1); }), "overflow");
-  EXPECT_CONTAINS(thrown_message([] { product<no_local>(8, 8, 8, {.double_buffer = true}); }), "needs local");
+  EXPECT_CONTAINS(thrown_message([] { product<no_local>(8, 8, 8, {.double_buffer = true}); }),
+                  "needs local");
   using Bytewise = Contraction<std::int8_t, local>;
   EXPECT_CONTAINS(thrown_message([] { Bytewise({2, 3}, {2, 3}, {{0, 1}}); }), "one extent");
   EXPECT_CONTAINS(thrown_message([] { Bytewise({2, 2}, {2, 2}, {{0, 0}, {0, 1}}); }), "named once");
@@ -147,11 +161,22 @@ TEST(TiledKernels, RefuseShapesThatMakeNoSense) {
 /// Subgroup 0 stages a row in local memory, and `reader` doubles it and stores it.
 class Relay final : public TiledKernel {
 public:
-  enum class Flaw { None, NoWait, NoBarrier, BarrierBeforeWait, Overwrite, LoneBarrier, Unawaited, Outside };
+  enum class Flaw {
+    None,
+    NoWait,
+    NoBarrier,
+    BarrierBeforeWait,
+    Overwrite,
+    LoneBarrier,
+    Unawaited,
+    Outside
+  };
 
-  explicit Relay(Flaw flaw, Index reader = 1) : TiledKernel("relay"), flaw_(flaw), reader_(reader) { set_grid(1, 2); }
+  explicit Relay(Flaw flaw, Index reader = 1) : TiledKernel("relay"), flaw_(flaw), reader_(reader) {
+    set_grid(1, 2);
+  }
 
-  Task run(Subgroup& subgroup) const override {
+  tiled::Task run(Subgroup& subgroup) const override {
     if (subgroup.index() == 0) {
       subgroup.load(staged_, in_, 0, 0);
       if (flaw_ == Flaw::Unawaited) {
@@ -170,7 +195,8 @@ public:
       const auto from = subgroup.read(staged_.part(0, flaw_ == Flaw::Outside ? 1 : 0, 1, 32));
       const auto to = subgroup.write(doubled_);
       subgroup.compute<float>(1, 32, [&] {
-        std::ranges::transform(from.row(0), to.row(0).begin(), [](float value) { return 2 * value; });
+        std::ranges::transform(from.row(0), to.row(0).begin(),
+                               [](float value) { return 2 * value; });
       });
       subgroup.store(out_, 0, 0, doubled_);
       if (flaw_ == Flaw::Overwrite) {
@@ -216,11 +242,13 @@ std::string race_of(Flaw flaw, Index reader = 1) {
 }
 
 TEST(TileRace, IsFoundForEachMissingWaitOrBarrier) {
-  EXPECT_CONTAINS(race_of(Flaw::NoWait, 0), "reads the local tile 'staged' before its own transfer");
+  EXPECT_CONTAINS(race_of(Flaw::NoWait, 0),
+                  "reads the local tile 'staged' before its own transfer");
   EXPECT_CONTAINS(race_of(Flaw::NoWait), "subgroup 1 reads the local tile 'staged'");
   EXPECT_CONTAINS(race_of(Flaw::NoBarrier), "subgroup 1 reads the local tile 'staged'");
   EXPECT_CONTAINS(race_of(Flaw::BarrierBeforeWait), "subgroup 1 reads the local tile 'staged'");
-  EXPECT_CONTAINS(race_of(Flaw::Overwrite), "writes the private tile 'doubled' before its own transfer");
+  EXPECT_CONTAINS(race_of(Flaw::Overwrite),
+                  "writes the private tile 'doubled' before its own transfer");
   EXPECT_EQ(race_of(Flaw::NoBarrier, 0), "0 findings");
 }
 
@@ -231,7 +259,9 @@ TEST(TileRace, AlsoGivesWrongValues) {
 }
 
 TEST(TiledKernels, AreRefusedWhenTheyMisuseTheirSubgroup) {
-  const auto why = [](Flaw flaw) { return thrown_message([&] { plan_of(std::make_shared<Relay>(flaw)); }); };
+  const auto why = [](Flaw flaw) {
+    return thrown_message([&] { plan_of(std::make_shared<Relay>(flaw)); });
+  };
   EXPECT_CONTAINS(why(Flaw::LoneBarrier), "1 of 2 subgroups wait at a barrier");
   EXPECT_CONTAINS(why(Flaw::Unawaited), "lacks its co_await");
   EXPECT_CONTAINS(why(Flaw::Outside), "kernel 'relay': a part of 1 x 32 at (0, 1) leaves the tile");
@@ -242,22 +272,29 @@ std::shared_ptr<const JobProgram> from_keys(const std::string& text) {
 }
 
 TEST(KernelKeys, MakeTheSameKernelAsItsConstructor) {
-  const auto time_of = [](const std::string& text) { return plan_tiled(from_keys(text)->ops.front(), default_cvu()).alone; };
-  EXPECT_EQ(time_of("{kind: Contraction, M: 96, n: 80, k: 70, dtype: FP32, wg_tile_m: 16, wg_tile_n: 96, "
-                    "sg_tile_m: 8, sg_tile_n: 48, tile_k: 5, double_buffer: true}"),
-            plan_of(product<local>(96, 80, 70, {16, 96, 8, 48, 5, true})).alone);
+  const auto time_of = [](const std::string& text) {
+    return plan_tiled(from_keys(text)->ops.front(), default_cvu()).alone;
+  };
+  EXPECT_EQ(
+      time_of("{kind: Contraction, M: 96, n: 80, k: 70, dtype: FP32, wg_tile_m: 16, wg_tile_n: 96, "
+              "sg_tile_m: 8, sg_tile_n: 48, tile_k: 5, double_buffer: true}"),
+      plan_of(product<local>(96, 80, 70, {16, 96, 8, 48, 5, true})).alone);
   EXPECT_EQ(time_of("{kind: contraction, m: 96, n: 80, k: 70, memory: no_local}"),
             plan_of(product<no_local>(96, 80, 70)).alone);
-  EXPECT_EQ(time_of("{kind: row_reduction, m: 99, n: 250, wg_tile_n: 48, wg_tile_m: 10, sg_tile_n: 16, "
-                    "sg_tile_m: 5, is_dynamic_job: false}"),
-            plan_of(reduction(99, 250, {48, 10, 16, 5, false})).alone);
-  EXPECT_EQ(describe(from_keys("{kind: row_reduction, m: 9, n: 5, dtype: bf16}")->inputs[0]), "bfloat16[9,5]");
-  EXPECT_EQ(describe(from_keys("{kind: row_reduction, m: 9, n: 5, dtype: int8}")->results[0].desc), "int32[5]");
+  EXPECT_EQ(
+      time_of("{kind: row_reduction, m: 99, n: 250, wg_tile_n: 48, wg_tile_m: 10, sg_tile_n: 16, "
+              "sg_tile_m: 5, is_dynamic_job: false}"),
+      plan_of(reduction(99, 250, {48, 10, 16, 5, false})).alone);
+  EXPECT_EQ(describe(from_keys("{kind: row_reduction, m: 9, n: 5, dtype: bf16}")->inputs[0]),
+            "bfloat16[9,5]");
+  EXPECT_EQ(describe(from_keys("{kind: row_reduction, m: 9, n: 5, dtype: int8}")->results[0].desc),
+            "int32[5]");
 }
 
 TEST(KernelKeys, NameTheLineAndTheCause) {
   const auto why = [](const std::string& text) { return thrown_message([&] { from_keys(text); }); };
-  EXPECT_CONTAINS(why("kind: row_reduction\nm: 4\nn: 4\nwg_tilen: 8"), "k.yaml:4: this kernel has no key 'wg_tilen'; did you mean 'wg_tile_n'");
+  EXPECT_CONTAINS(why("kind: row_reduction\nm: 4\nn: 4\nwg_tilen: 8"),
+                  "k.yaml:4: this kernel has no key 'wg_tilen'; did you mean 'wg_tile_n'");
   EXPECT_CONTAINS(why("{kind: row_reduction, m: 4, n: 4, memory: local}"), "no key 'memory'");
   EXPECT_CONTAINS(why("{kind: contraction, m: 4}"), "needs a value for n, k");
   EXPECT_CONTAINS(why("{m: 4}"), "needs a value for kind");
