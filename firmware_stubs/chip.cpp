@@ -166,7 +166,7 @@ private:
   Demand demand_of(const Job& job, const JobCost& cost) {
     Demand demand = cost.demand;
     if (cost.measured && job.time_scale != 1) {
-      demand.busy = from_seconds(to_seconds(demand.busy) * job.time_scale);
+      scale_work(demand, job.time_scale);
     }
     if (cost.fetches_picture) {
       demand.fetch.bytes = 0;
@@ -174,8 +174,15 @@ private:
         demand.fetch.bytes += input.region.size;
       }
     }
-    demand.busy = jitter_.vary(demand.busy, job.tag.frame);
+    demand.fetch.memory = job.inputs.empty() ? MemoryKind::Dram : memory_of(job.inputs[0].region);
+    demand.beside.memory = memory_of(job.output);
+    jitter_.vary(demand, job.tag.frame);
     return demand;
+  }
+
+  [[nodiscard]] MemoryKind memory_of(const Region& region) const {
+    const bool on_chip = region.size != 0 && memory_.heap_of(region.buffer) == Heap::OnChip;
+    return on_chip ? MemoryKind::Ocm : MemoryKind::Dram;
   }
 
   void report_once(std::vector<Finding>& findings, Site site) {
@@ -189,7 +196,7 @@ private:
                     Duration delay) {
     ticket.step = step;
     ticket.demand = price_cpu_work(work, driver_work, platform_.a65);
-    ticket.demand.busy = jitter_.vary(ticket.demand.busy, ticket.tag.frame);
+    jitter_.vary(ticket.demand, ticket.tag.frame);
     ticket.declared_left = work.fixed;
     run_slice(ticket, delay);
   }

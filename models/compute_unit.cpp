@@ -17,7 +17,6 @@ ComputeUnit::ComputeUnit(const sc_core::sc_module_name& module_name, const Board
     Lane& lane = lanes_[index];
     lane.burst = new Burst;
     lane.burst->lane = index;
-    lane.burst->port_gbps = config.port_gbps;
     lane.payload.set_extension(lane.burst);
   }
 }
@@ -61,6 +60,7 @@ void ComputeUnit::start(Task& task) {
 void ComputeUnit::transfer(Lane& lane, const Transfer& what, Duration pace, Duration delay) {
   lane.burst->bytes = what.bytes;
   lane.burst->pace = pace;
+  lane.burst->port_gbps = config_.port_gbps * lane.task->demand.ports;
   lane.payload.set_address(what.memory == MemoryKind::Dram ? kDramBase : kOcmBase);
   lane.payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
   tlm::tlm_phase phase = tlm::BEGIN_REQ;

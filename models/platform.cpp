@@ -186,6 +186,14 @@ private:
 
 } // namespace
 
+std::string StageTime::key_for(std::string_view stage) const {
+  return fmt::format("{}{}.{}", kStagePrefix, stage, cycles ? "cycles" : "time");
+}
+
+std::string StageTime::text() const {
+  return cycles ? std::to_string(*cycles) : fmt::format("{}us", to_us(time.value_or(Duration{0})));
+}
+
 Platform load_platform(std::string_view name_or_file) {
   return ProfileReader::load(name_or_file, {}, 0);
 }
@@ -206,11 +214,7 @@ std::string platform_text(const Platform& platform) {
     text += fmt::format("{}: {}\n", parameter.key, parameter.text(platform));
   }
   for (const auto& [stage, measured] : platform.stages) {
-    const std::string key =
-        yaml_string(fmt::format("stage.{}.{}", stage, measured.cycles ? "cycles" : "time"));
-    text += measured.cycles
-                ? fmt::format("{}: {}\n", key, *measured.cycles)
-                : fmt::format("{}: {}ns\n", key, measured.time.value_or(Duration{0}).count());
+    text += fmt::format("{}: {}\n", yaml_string(measured.key_for(stage)), measured.text());
   }
   return text;
 }

@@ -18,6 +18,10 @@ enum class Scheduling : std::uint8_t { Fair, Fifo };
 struct StageTime {
   std::optional<Duration> time;
   std::optional<std::uint64_t> cycles; ///< Of the unit's clock; the only form for an MLA stage.
+
+  /// The key and the value that set it.
+  [[nodiscard]] std::string key_for(std::string_view stage) const;
+  [[nodiscard]] std::string text() const;
   bool operator==(const StageTime&) const = default;
 };
 
@@ -43,16 +47,13 @@ struct Platform {
     double invalidate_gbps;
     double convert_ns;
     double box_decode_ns;
-    double macs_per_cycle;
   } a65{};
 
   struct Mla {
     double clock_mhz;
-    double macs_per_cycle; ///< INT8.
     double port_gbps;
     double stall_share;
     Duration job;
-    Duration tensor;
     Duration submit;
     Duration model_switch;
     Duration timeout;
@@ -72,12 +73,12 @@ struct Platform {
     double port_gbps;        ///< Of each job.
     std::uint32_t dma_issue_cycles;
     Duration job;
-    Duration tensor;
-    double quantize_cycles;
-    double dequantize_cycles;
-    double cast_cycles;
-    double tessellate_cycles;
-    double detessellate_cycles;
+    double layout_cycles;
+    double plane_cycles;
+    double pixel_cycles;
+    double ragged_cycles;
+    double narrow_cycles;
+    double widen_cycles;
     double preprocess_cycles;
     Duration timeout;
     Scheduling scheduling;

@@ -1,7 +1,5 @@
 #include "models/soc.h"
 
-#include <algorithm>
-
 #include "models/interconnect.h"
 #include "models/mailbox.h"
 #include "models/memory_controller.h"
@@ -15,7 +13,7 @@ std::uint32_t lanes_of(const Platform& platform, Unit unit) {
   case Unit::A65:
     return platform.a65.cores;
   case Unit::Cvu:
-    return std::min(platform.cvu.jobs, platform.cvu.cores);
+    return platform.cvu.jobs;
   case Unit::Dma:
     return platform.dma.channels;
   case Unit::Mla:
@@ -31,12 +29,9 @@ double sustained_dram_gbps(const Platform& platform) {
 struct Soc::Modules {
   Modules(const Platform& platform, Firmware& firmware, EventStream& events)
       : board{kernel, firmware, events}, timers("timers", kernel), a65("a65", board, platform.a65),
-        mla("mla", board, platform.mla),
-        cvu("cvu", board,
-            {Unit::Cvu, lanes_of(platform, Unit::Cvu), platform.cvu.port_gbps,
-             platform.cvu.scheduling}),
+        mla("mla", board, platform.mla), cvu("cvu", board, platform.cvu),
         // A channel reads and writes at once; a lane does one and then the other.
-        dma("dma", board, {Unit::Dma, lanes_of(platform, Unit::Dma), 2 * platform.dma.port_gbps}),
+        dma("dma", board, {Unit::Dma, platform.dma.channels, 2 * platform.dma.port_gbps}),
         mla_mailbox("mla_mailbox", platform.mailbox), cvu_mailbox("cvu_mailbox", platform.mailbox),
         dma_mailbox("dma_mailbox", platform.mailbox),
         interconnect("interconnect", kernel, platform.interconnect.bandwidth_gbps),
@@ -70,7 +65,7 @@ struct Soc::Modules {
   Timers timers;
   A65Cluster a65;
   Mla mla;
-  Accelerator cvu;
+  Cvu cvu;
   Accelerator dma;
   Mailbox mla_mailbox;
   Mailbox cvu_mailbox;

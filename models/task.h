@@ -19,7 +19,9 @@ struct Transfer {
 struct Demand {
   Transfer fetch;
   Duration busy{};
+  Duration on_cores{}; ///< The part of `busy` that needs the CVU's cores, which tasks share.
   Transfer beside;
+  double ports = 1; ///< Its transfers may go at this many times a lane's rate.
   bool whole_unit = false;
   std::uint32_t model = 0; ///< The MLA pays to change it; 0 is none.
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <utility>
@@ -41,8 +42,8 @@ private:
   Doorbell doorbell_;
 };
 
-/// A unit that takes its tasks from a mailbox, and interrupts as each ends: the CVU and the DMA
-/// controller.
+/// A unit that takes its tasks from a mailbox, and interrupts as each ends. The DMA controller is
+/// no more than this.
 class Accelerator : public ComputeUnit {
 public:
   tlm_utils::passthrough_target_socket<Accelerator> commands{"commands"};
@@ -64,6 +65,26 @@ private:
   void on_task_ended(Task& task) override { doorbell_.ring(interrupt, task); }
 
   Doorbell doorbell_;
+};
+
+/// Several jobs move data side by side, but their arithmetic takes all cores, in turn.
+class Cvu final : public Accelerator {
+public:
+  Cvu(const sc_core::sc_module_name& module_name, const Board& board, const Platform::Cvu& cvu)
+      : Accelerator(module_name, board, {Unit::Cvu, cvu.jobs, cvu.port_gbps, cvu.scheduling}) {}
+
+private:
+  Duration prepare(const Task& task) override {
+    if (task.demand.on_cores == Duration{0}) {
+      return {};
+    }
+    const Time ready = std::max(kernel().now(), task.started);
+    const Time turn = std::max(ready, cores_free_);
+    cores_free_ = turn + task.demand.on_cores;
+    return turn - ready;
+  }
+
+  Time cores_free_{};
 };
 
 /// One job at a time. Its registers are rewritten when the model changes.

@@ -67,7 +67,7 @@ Setting parse_setting(const std::string& text) {
           std::string(trimmed(whole.substr(equals + 1)))};
 }
 
-void add_sim_options(po::options_description& description, SimOptions& options) {
+void add_platform_options(po::options_description& description, SimOptions& options) {
   const auto store_settings = [&options](const std::vector<std::string>& texts) {
     for (const std::string& text : texts) {
       options.settings.push_back(parse_setting(text));
@@ -79,6 +79,11 @@ void add_sim_options(po::options_description& description, SimOptions& options) 
   add("set",
       po::value<std::vector<std::string>>()->value_name("KEY=VALUE")->notifier(store_settings),
       "change a parameter; repeatable");
+}
+
+void add_sim_options(po::options_description& description, SimOptions& options) {
+  add_platform_options(description, options);
+  auto add = description.add_options();
   add("seed", parsed("seed", "N", [&](auto& text) { options.seed = parse_count(text); }),
       "0 is the nominal schedule; others vary it");
   add("timing-only", po::bool_switch(&options.timing_only), "skip the arithmetic; needs no twin");

@@ -54,6 +54,10 @@ struct SimOptions {
   OutputFiles files;
 };
 
+/// Adds --platform and --set alone.
+void add_platform_options(boost::program_options::options_description& description,
+                          SimOptions& options);
+
 /// Adds the shared options, bound to `options`.
 void add_sim_options(boost::program_options::options_description& description, SimOptions& options);
 

@@ -25,7 +25,7 @@ void DeviceFirmware::read_inputs(const Job& job, JobBuffers& buffers) {
   for (const JobInput& input : job.inputs) {
     const auto bytes = input.region.size == 0 ? std::span<const std::byte>{}
                                               : memory_.device_read(input.region, access);
-    if (computes_values_) {
+    if (computes_values_ || job.program->unit == Unit::Dma) {
       buffers.inputs.push_back({bytes, input.desc});
     }
   }
@@ -34,7 +34,8 @@ void DeviceFirmware::read_inputs(const Job& job, JobBuffers& buffers) {
 void DeviceFirmware::write_outputs(Job& job, JobBuffers& buffers) {
   buffers.output = job.output.size == 0 ? std::span<std::byte>{}
                                         : memory_.device_write(job.output, access_by(job));
-  if (computes_values_) {
+  // A copy moves the program's own data, so it happens wherever memory holds bytes.
+  if (computes_values_ || (job.program->unit == Unit::Dma && !buffers.output.empty())) {
     compute(job, buffers);
   }
 }

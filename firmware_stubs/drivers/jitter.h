@@ -2,11 +2,15 @@
 
 #include <cstdint>
 
-#include "runtime/driver/ids.h"
+#include "models/task.h"
 #include "runtime/support/random.h"
-#include "runtime/support/time.h"
 
 namespace mlasim {
+
+inline void scale_work(Demand& demand, double factor) {
+  demand.busy = from_seconds(to_seconds(demand.busy) * factor);
+  demand.on_cores = from_seconds(to_seconds(demand.on_cores) * factor);
+}
 
 /// Varies the time of each piece of work within a bound, keeping its mean. Seed 0 changes nothing.
 class Jitter {
@@ -14,15 +18,15 @@ public:
   Jitter(std::uint64_t seed, double bound)
       : seed_(seed), bound_(seed == 0 ? 0 : bound), pieces_(seed, kPurpose) {}
 
-  Duration vary(Duration nominal, FrameId frame) {
+  void vary(Demand& demand, FrameId frame) {
     if (bound_ == 0) {
-      return nominal;
+      return;
     }
     // Independent draws average out along a route, so half the frames are slow or fast throughout.
     Random whole_frame(seed_, kPurpose + frame + 1);
     const bool as_one = frame != 0 && whole_frame.below(2) == 0;
     const double draw = (as_one ? whole_frame : pieces_).fraction();
-    return from_seconds(to_seconds(nominal) * (1 + bound_ * (2 * draw - 1)));
+    scale_work(demand, 1 + bound_ * (2 * draw - 1));
   }
 
 private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <limits>
 
 #include "models/soc.h"
 #include "runtime/support/input_error.h"
@@ -11,7 +12,7 @@ namespace {
 
 Duration nanoseconds(double count) { return Duration{static_cast<Duration::rep>(count + 0.5)}; }
 double count_of(Duration span) { return static_cast<double>(span.count()); }
-double cycles_to_ns(double cycles, double clock_mhz) { return cycles * 1e3 / clock_mhz; }
+Duration time_of(double cycles, double clock_mhz) { return nanoseconds(cycles * 1e3 / clock_mhz); }
 
 template <typename Measure> double total(const std::vector<Operand>& operands, Measure measure) {
   double sum = 0;
@@ -41,26 +42,55 @@ NetworkParams network_of(const Op& op) {
   return network != nullptr ? *network : NetworkParams{};
 }
 
-/// Of one core.
-double cvu_cycles(const Op& op, const Platform::Cvu& cvu) {
+/// A kernel's cycles on the CVU: of arithmetic, on one core; and of its own job's data movement.
+struct CvuCycles {
+  double arithmetic = 0;
+  double movement = 0;
+};
+
+double tiling_cycles(const std::vector<Operand>& tiled, const Platform::Cvu& cvu) {
+  const double split = total(tiled, [](const Operand& each) {
+    return element_bytes(each.desc.dtype) == 2 ? each.desc.elements() : 0;
+  });
+  return bytes_of(tiled) * cvu.layout_cycles + split * cvu.plane_cycles;
+}
+
+/// Dense pixels are gathered one by one. If the channels are not whole blocks of the MLA's 16,
+/// those after the last full vector are then moved singly.
+double gather_cycles(const std::vector<Operand>& outputs, const Platform::Cvu& cvu) {
+  constexpr std::int64_t kBlock = 16;
+  constexpr std::int64_t kVector = 64;
+  return total(outputs, [&](const Operand& dense) {
+    const auto [batch, rows, columns, channels] = as_nhwc(dense.desc.shape);
+    const auto ragged = static_cast<double>(channels % kBlock == 0 ? 0 : channels % kVector);
+    return static_cast<double>(batch * rows * columns) *
+           (cvu.pixel_cycles + ragged * cvu.ragged_cycles);
+  });
+}
+
+CvuCycles cvu_cycles(const Op& op, const Platform::Cvu& cvu) {
   switch (op.kind) {
   case OpKind::Quantize:
-    return elements_of(op.outputs) * cvu.quantize_cycles;
   case OpKind::Dequantize:
+  case OpKind::Cast: {
+    const bool widens = bytes_of(op.outputs) > bytes_of(op.inputs);
+    return {.arithmetic =
+                elements_of(op.outputs) * (widens ? cvu.widen_cycles : cvu.narrow_cycles)};
+  }
   case OpKind::ArgMax:
   case OpKind::BoxDecode:
-    return elements_of(op.inputs) * cvu.dequantize_cycles;
-  case OpKind::Cast:
-    return elements_of(op.outputs) * cvu.cast_cycles;
+    return {.arithmetic = elements_of(op.inputs) * cvu.widen_cycles};
   case OpKind::Preprocess:
-    return elements_of(op.outputs) * cvu.preprocess_cycles;
+    return {.arithmetic = elements_of(op.outputs) * cvu.preprocess_cycles};
   case OpKind::Detessellate:
-    return bytes_of(op.inputs) * cvu.detessellate_cycles;
-  case OpKind::Copy:
+    return {.movement = tiling_cycles(op.inputs, cvu) + gather_cycles(op.outputs, cvu)};
   case OpKind::Slice:
+    return {.movement = gather_cycles(op.outputs, cvu)};
   case OpKind::Tessellate:
+    return {.movement = tiling_cycles(op.outputs, cvu)};
+  case OpKind::Copy:
   case OpKind::PillarScatter:
-    return bytes_of(op.outputs) * cvu.tessellate_cycles;
+    return {.movement = bytes_of(op.outputs) * cvu.layout_cycles};
   case OpKind::Network:
   case OpKind::Tiled:
     break;
@@ -82,7 +112,7 @@ double a65_ns(const Op& op, const Platform::A65& a65) {
     return elements * a65.box_decode_ns * slowness;
   case OpKind::Network:
     if (const std::uint64_t cycles = network_of(op).cycles; cycles != 0) {
-      return cycles_to_ns(static_cast<double>(cycles), a65.clock_mhz);
+      return count_of(time_of(static_cast<double>(cycles), a65.clock_mhz));
     }
     [[fallthrough]];
   case OpKind::Quantize:
@@ -110,7 +140,8 @@ double mla_cycles(const Op& op, const Platform::Mla& mla) {
   return static_cast<double>(network.cycles) * (with_stalls ? 1 : 1 + mla.stall_share);
 }
 
-Duration modelled_time(const JobProgram& program, const Platform& platform) {
+/// All but the transfers.
+Demand modelled_work(const JobProgram& program, const Platform& platform) {
   const auto sum = [&](const auto& price) {
     double result = 0;
     for (const Op& op : program.ops) {
@@ -118,21 +149,19 @@ Duration modelled_time(const JobProgram& program, const Platform& platform) {
     }
     return result;
   };
-  const auto tensors = static_cast<std::int64_t>(program.results.size());
   switch (program.unit) {
   case Unit::A65:
-    return nanoseconds(sum([&](const Op& op) { return a65_ns(op, platform.a65); }));
+    return {.busy = nanoseconds(sum([&](const Op& op) { return a65_ns(op, platform.a65); }))};
   case Unit::Cvu: {
     const Platform::Cvu& cvu = platform.cvu;
-    const double cores = static_cast<double>(cvu.cores) / lanes_of(platform, Unit::Cvu);
-    const double cycles = sum([&](const Op& op) { return cvu_cycles(op, cvu); });
-    return cvu.job + cvu.tensor * tensors +
-           nanoseconds(cycles_to_ns(cycles / cores, cvu.clock_mhz));
+    const double arithmetic = sum([&](const Op& op) { return cvu_cycles(op, cvu).arithmetic; });
+    const double movement = sum([&](const Op& op) { return cvu_cycles(op, cvu).movement; });
+    const Duration on_cores = time_of(arithmetic / cvu.cores, cvu.clock_mhz);
+    return {.busy = cvu.job + on_cores + time_of(movement, cvu.clock_mhz), .on_cores = on_cores};
   }
   case Unit::Mla: {
     const double cycles = sum([&](const Op& op) { return mla_cycles(op, platform.mla); });
-    return platform.mla.job + platform.mla.tensor * tensors +
-           nanoseconds(cycles_to_ns(cycles, platform.mla.clock_mhz));
+    return {.busy = platform.mla.job + time_of(cycles, platform.mla.clock_mhz)};
   }
   case Unit::Dma:
     break;
@@ -140,7 +169,7 @@ Duration modelled_time(const JobProgram& program, const Platform& platform) {
   if (!std::ranges::all_of(program.ops, [](const Op& op) { return op.kind == OpKind::Copy; })) {
     throw InputError("the DMA controller can only copy");
   }
-  return platform.dma.job;
+  return {.busy = platform.dma.job};
 }
 
 std::optional<Duration> measured_time(const JobProgram& program, const StageTime* calibration,
@@ -160,7 +189,7 @@ std::optional<Duration> measured_time(const JobProgram& program, const StageTime
   const double clock_mhz = program.unit == Unit::Mla   ? platform.mla.clock_mhz
                            : program.unit == Unit::Cvu ? platform.cvu.clock_mhz
                                                        : platform.a65.clock_mhz;
-  return nanoseconds(cycles_to_ns(static_cast<double>(*calibration->cycles), clock_mhz));
+  return time_of(static_cast<double>(*calibration->cycles), clock_mhz);
 }
 
 /// Weights and instructions stream from DRAM in every frame, but no faster than on the board whose
@@ -180,6 +209,7 @@ JobCost price_tiled(const Op& op, const Platform& platform) {
   return {.demand = {.fetch = {plan.exposed_bytes},
                      .busy = plan.busy,
                      .beside = {plan.hidden_bytes},
+                     .ports = static_cast<double>(platform.cvu.jobs),
                      .whole_unit = true},
           .findings = std::move(plan.findings)};
 }
@@ -207,10 +237,12 @@ JobCost price_job(const JobProgram& program, const StageTime* calibration,
   }
   // A measured time holds its transfers, as the MLA's stalls and an A65's loads do.
   const bool fetches_first = !measured && (program.unit == Unit::Cvu || program.unit == Unit::Dma);
-  cost.demand = {.fetch = {fetches_first ? read : 0},
-                 .busy = measured ? *measured : modelled_time(program, platform),
-                 .beside = {fetches_first ? written : read + written},
-                 .whole_unit = tiled};
+  cost.demand = measured ? Demand{.busy = *measured,
+                                  .ports = std::numeric_limits<double>::infinity(),
+                                  .whole_unit = tiled}
+                         : modelled_work(program, platform);
+  cost.demand.fetch.bytes = fetches_first ? read : 0;
+  cost.demand.beside.bytes = fetches_first ? written : read + written;
   return cost;
 }
 
@@ -230,8 +262,8 @@ Demand price_cpu_work(const CpuWork& work, Duration driver_work, const Platform:
 
 CvuResources cvu_resources(const Platform& platform) {
   const Platform::Cvu& cvu = platform.cvu;
-  const double gbps = std::min(
-      {cvu.port_gbps, sustained_dram_gbps(platform), platform.interconnect.bandwidth_gbps});
+  const double gbps = std::min({cvu.port_gbps * cvu.jobs, sustained_dram_gbps(platform),
+                                platform.interconnect.bandwidth_gbps});
   return {.cores = cvu.cores,
           .clock_hz = cvu.clock_mhz * 1e6,
           .vector_bytes = cvu.vector_bits / 8,

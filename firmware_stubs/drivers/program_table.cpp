@@ -93,8 +93,7 @@ std::vector<std::string> ProgramTable::unused_stage_times() const {
   std::vector<std::string> sentences;
   for (const auto& [name, time] : platform_.stages) {
     if (!calibrations_used_.contains(name)) {
-      sentences.push_back(fmt::format("stage.{}.{} matched no stage, so it had no effect.", name,
-                                      time.cycles ? "cycles" : "time"));
+      sentences.push_back(time.key_for(name) + " matched no stage, so it had no effect.");
     }
   }
   return sentences;

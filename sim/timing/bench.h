@@ -2,12 +2,18 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 
 #include "runtime/engine/benchmark.h"
 #include "sim/options.h"
 #include "sim/report/report.h"
 
 namespace mlasim {
+
+class Simulation;
+
+/// Runs start_benchmark to its end.
+BenchmarkResult run_benchmark(Simulation& simulation, BenchmarkRequest request);
 
 struct BenchOutcome {
   /// Latency and stages are those of one frame in flight; the rest is of the throughput pass.
@@ -20,5 +26,8 @@ struct BenchOutcome {
 /// Throws InputError.
 BenchOutcome bench_model(const std::filesystem::path& model, const SimOptions& options,
                          std::uint32_t samples = kBenchmarkSamples);
+
+/// Where one frame's time goes, stage by stage.
+std::string stage_table(const Report& report);
 
 } // namespace mlasim

@@ -70,13 +70,14 @@ inline Platform frictionless(Settings settings) {
   Platform platform = load_platform();
   for (const std::string& key : platform_keys()) {
     for (const char* cost : {".call", ".handoff", ".tensor", ".job", ".submit", "latency",
-                             ".model_switch", "ize_cycles", "late_cycles", "cast_cycles"}) {
+                             ".model_switch", "layout_cycles", "pixel_cycles", "ragged_cycles"}) {
       if (key.ends_with(cost)) {
         set_parameter(platform, key, "0");
       }
     }
   }
   set_parameter(platform, "dram.efficiency", "1");
+  set_parameter(platform, "cvu.port_gbps", "16");
   for (const auto& [key, value] : settings) {
     set_parameter(platform, key, value);
   }

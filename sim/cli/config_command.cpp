@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+#include <iostream>
+
+#include "models/parameters.h"
+#include "sim/cli/command.h"
+#include "sim/simulation.h"
+
+namespace mlasim {
+namespace {
+
+std::string source_of(const Parameter& parameter, const Platform& platform) {
+  const Basis basis = parameter.basis_in(platform);
+  if (basis == Basis::Set) {
+    return "by " + platform.origins.find(parameter.key)->second;
+  }
+  if (platform.base == "modalix") {
+    return std::string(parameter.source);
+  }
+  return basis == Basis::Published ? "Gen1's device tree, or SiMa's MLPerf v4.0 submission"
+                                   : "taken from Modalix";
+}
+
+std::string parameter_table(const Platform& platform) {
+  std::string text = fmt::format("Platform {}{}\n", platform.name,
+                                 platform.base == "modalix" ? "" : " (unvalidated)");
+  const auto row = [&](std::string_view key, std::string_view value, Basis basis,
+                       std::string_view description, std::string_view source) {
+    text += fmt::format("{:<28} {:<22} {:<10} {} [{}]\n", key, value, name_of(basis), description,
+                        source);
+  };
+  for (const Parameter& parameter : parameters()) {
+    row(parameter.key, fmt::format("{} {}", parameter.text(platform), parameter.unit),
+        parameter.basis_in(platform), parameter.description, source_of(parameter, platform));
+  }
+  for (const auto& [stage, measured] : platform.stages) {
+    const std::string key = measured.key_for(stage);
+    row(key, measured.text(), Basis::Set, "the stage's measured time on its unit",
+        "by " + platform.origins.at(key));
+  }
+  return text;
+}
+
+class ConfigCommand final : public Command {
+public:
+  void declare(CommandLine& line) override {
+    add_platform_options(line.options, options_);
+    line.options.add_options()("yaml", boost::program_options::bool_switch(&as_profile_),
+                               "print a profile that --platform reads");
+  }
+
+  int run() override {
+    const Platform platform = configured_platform(options_);
+    std::cout << (as_profile_ ? platform_text(platform) : parameter_table(platform));
+    return 0;
+  }
+
+private:
+  SimOptions options_;
+  bool as_profile_ = false;
+};
+
+const bool kRegistered = register_command<ConfigCommand>(
+    {"config", "[OPTIONS]", "List the parameters in force, with their sources",
+     "mlasim config --set mla.clock_mhz=600 --yaml > slow_board.yaml"});
+
+} // namespace
+} // namespace mlasim

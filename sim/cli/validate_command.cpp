@@ -1,0 +1,62 @@
+#include <fmt/core.h>
+#include <iostream>
+
+#include "runtime/support/files.h"
+#include "sim/cli/command.h"
+#include "sim/simulation.h"
+#include "sim/timing/fit.h"
+
+namespace mlasim {
+namespace po = boost::program_options;
+namespace {
+
+constexpr std::string_view kWhatWasInferred =
+    "Inferred in this set: that the second clock is 600 MHz; the manifests, from each network's "
+    "usual shapes;\nand the MLA cycles, from the same rows, so the fps of an MLA-bound route "
+    "proves little.\n";
+
+class ValidateCommand final : public Command {
+public:
+  void declare(CommandLine& line) override {
+    add_platform_options(line.options, options_);
+    auto add = line.options.add_options();
+    add("data", po::value(&data_)->value_name("FOLDER"), "your own routes.csv and routes/");
+    add("plot", po::value(&plot_)->value_name("FILE"), "write predicted against measured as SVG");
+    add("quick", po::bool_switch(&quick_), "skip the leave-one-out error, which refits");
+  }
+
+  int run() override {
+    const Platform platform = configured_platform(options_);
+    const std::vector<BoardRoute> routes =
+        read_board_data(data_.empty() ? built_in_board_data() : std::filesystem::path(data_));
+    const std::vector<Comparison> comparisons = compare_with_boards(routes, platform);
+    if (!plot_.empty()) {
+      write_file(plot_, comparison_plot(comparisons));
+    }
+    std::cout << comparison_table(comparisons)
+              << fmt::format("\nAbsolute error:  {}\n", describe(summarise(comparisons)))
+              << std::flush;
+    // Other routes were never fitted to, so their plain error is already out of sample.
+    if (data_.empty()) {
+      if (!quick_) {
+        std::cout << fmt::format("Leave-one-out:   {}\n",
+                                 describe(summarise(leave_one_out(routes, platform))));
+      }
+      std::cout << kWhatWasInferred;
+    }
+    return 0;
+  }
+
+private:
+  SimOptions options_;
+  std::string data_;
+  std::string plot_;
+  bool quick_ = false;
+};
+
+const bool kRegistered = register_command<ValidateCommand>(
+    {"validate", "[OPTIONS]", "Compare predicted latency and fps with those of real boards",
+     "mlasim validate --plot validation.svg"});
+
+} // namespace
+} // namespace mlasim

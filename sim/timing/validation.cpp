@@ -1,0 +1,67 @@
+#include "sim/timing/validation.h"
+
+#include <algorithm>
+#include <cmath>
+#include <fmt/core.h>
+
+#include "runtime/support/input_error.h"
+#include "sim/simulation.h"
+#include "sim/timing/bench.h"
+
+namespace mlasim {
+
+std::vector<Comparison> compare_with_boards(std::span<const BoardRoute> routes, Platform platform) {
+  std::vector<Comparison> comparisons;
+  for (const BoardRoute& board : routes) {
+    for (const BoardFigures& measured : board.figures) {
+      set_parameter(platform, "mla.clock_mhz", fmt::format("{}", measured.mla_clock_mhz));
+      Simulation simulation(platform, {}, Simulation::Workload::Timing, board.name);
+      const BenchmarkResult result = run_benchmark(simulation, {.route = board.route});
+      if (result.fault) {
+        throw InputError(fmt::format("{}: {}", board.name, result.fault->message));
+      }
+      comparisons.push_back(
+          {board.name, measured, {measured.mla_clock_mhz, result.latency_ms, result.fps}});
+    }
+  }
+  return comparisons;
+}
+
+ErrorSummary summarise(std::span<const Comparison> comparisons) {
+  ErrorSummary errors;
+  const auto count = static_cast<double>(comparisons.size());
+  for (const Comparison& each : comparisons) {
+    const double latency = std::abs(each.latency_error());
+    const double fps = std::abs(each.fps_error());
+    errors.mean_latency += latency / count;
+    errors.mean_fps += fps / count;
+    errors.worst_latency = std::max(errors.worst_latency, latency);
+    errors.worst_fps = std::max(errors.worst_fps, fps);
+  }
+  return errors;
+}
+
+std::string comparison_table(std::span<const Comparison> comparisons) {
+  std::size_t width = std::string_view("route").size();
+  for (const Comparison& each : comparisons) {
+    width = std::max(width, each.route.size());
+  }
+  std::string text =
+      fmt::format("{0:{1}}   MLA  {2:^25}  {3:^25}\n{4:{1}}   MHz{5}{5}\n", "", width,
+                  "latency, ms", "fps", "route", "     board   mlasim   error");
+  for (const Comparison& each : comparisons) {
+    text += fmt::format("{:{}}{:6}{:10.2f}{:9.2f}{:+7.1f}%{:10.1f}{:9.1f}{:+7.1f}%\n", each.route,
+                        width, each.measured.mla_clock_mhz, each.measured.latency_ms,
+                        each.predicted.latency_ms, 100 * each.latency_error(), each.measured.fps,
+                        each.predicted.fps, 100 * each.fps_error());
+  }
+  return text;
+}
+
+std::string describe(const ErrorSummary& errors) {
+  return fmt::format("latency {:.2f}% mean, {:.1f}% worst; fps {:.2f}% mean, {:.1f}% worst",
+                     100 * errors.mean_latency, 100 * errors.worst_latency, 100 * errors.mean_fps,
+                     100 * errors.worst_fps);
+}
+
+} // namespace mlasim

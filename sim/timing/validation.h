@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/platform.h"
+#include "sim/timing/board_data.h"
+
+namespace mlasim {
+
+/// One route at one clock.
+struct Comparison {
+  std::string route;
+  BoardFigures measured;
+  BoardFigures predicted;
+
+  [[nodiscard]] double latency_error() const {
+    return predicted.latency_ms / measured.latency_ms - 1;
+  }
+  [[nodiscard]] double fps_error() const { return predicted.fps / measured.fps - 1; }
+};
+
+/// Of absolute relative errors.
+struct ErrorSummary {
+  double mean_latency = 0;
+  double worst_latency = 0;
+  double mean_fps = 0;
+  double worst_fps = 0;
+};
+
+/// Benchmarks each route on `platform` at each of its clocks. Throws InputError if one fails.
+std::vector<Comparison> compare_with_boards(std::span<const BoardRoute> routes, Platform platform);
+
+ErrorSummary summarise(std::span<const Comparison> comparisons);
+
+std::string comparison_table(std::span<const Comparison> comparisons);
+/// Such as "latency 1.5% mean, 6.1% worst; fps ...".
+std::string describe(const ErrorSummary& errors);
+
+/// Predicted against measured, for latency and for fps, as an SVG document.
+std::string comparison_plot(std::span<const Comparison> comparisons);
+
+} // namespace mlasim
