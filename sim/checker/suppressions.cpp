@@ -32,7 +32,8 @@ std::vector<std::string> known_kinds() {
           "busy-thread",
           "time-limit",
           "crash",
-          "run-failed"};
+          "run-failed",
+          "kernel-warning"};
 }
 
 /// True if the pieces between the pattern's stars occur in order. So that `app.c:12` does not
