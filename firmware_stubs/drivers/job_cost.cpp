@@ -55,37 +55,42 @@ double tiling_cycles(const std::vector<Operand>& tiled, const Platform::Cvu& cvu
   return bytes_of(tiled) * cvu.layout_cycles + split * cvu.plane_cycles;
 }
 
-/// Dense pixels are gathered one by one. If the channels are not whole blocks of the MLA's 16,
-/// those after the last full vector are then moved singly.
-double gather_cycles(const std::vector<Operand>& outputs, const Platform::Cvu& cvu) {
+double pixels_of(const Operand& operand) {
+  const auto [batch, rows, columns, channels] = as_nhwc(operand.desc.shape);
+  return static_cast<double>(batch * rows * columns);
+}
+
+/// If a pixel's channels are not whole blocks of the MLA's 16, those after the last full vector are
+/// taken from between the padding singly.
+double ragged_cycles(const std::vector<Operand>& dense, const Platform::Cvu& cvu) {
   constexpr std::int64_t kBlock = 16;
   constexpr std::int64_t kVector = 64;
-  return total(outputs, [&](const Operand& dense) {
-    const auto [batch, rows, columns, channels] = as_nhwc(dense.desc.shape);
-    const auto ragged = static_cast<double>(channels % kBlock == 0 ? 0 : channels % kVector);
-    return static_cast<double>(batch * rows * columns) *
-           (cvu.pixel_cycles + ragged * cvu.ragged_cycles);
-  });
+  return cvu.ragged_cycles * total(dense, [](const Operand& each) {
+           const std::int64_t channels = as_nhwc(each.desc.shape)[3];
+           return pixels_of(each) *
+                  static_cast<double>(channels % kBlock == 0 ? 0 : channels % kVector);
+         });
 }
 
 CvuCycles cvu_cycles(const Op& op, const Platform::Cvu& cvu) {
   switch (op.kind) {
   case OpKind::Quantize:
   case OpKind::Dequantize:
-  case OpKind::Cast: {
-    const bool widens = bytes_of(op.outputs) > bytes_of(op.inputs);
-    return {.arithmetic =
-                elements_of(op.outputs) * (widens ? cvu.widen_cycles : cvu.narrow_cycles)};
-  }
+  case OpKind::Cast:
+    if (bytes_of(op.outputs) <= bytes_of(op.inputs)) {
+      return {.arithmetic = elements_of(op.outputs) * cvu.narrow_cycles};
+    }
+    return {.arithmetic = elements_of(op.outputs) * cvu.widen_cycles,
+            .movement = total(op.outputs, pixels_of) * cvu.pixel_cycles};
   case OpKind::ArgMax:
   case OpKind::BoxDecode:
     return {.arithmetic = elements_of(op.inputs) * cvu.widen_cycles};
   case OpKind::Preprocess:
     return {.arithmetic = elements_of(op.outputs) * cvu.preprocess_cycles};
   case OpKind::Detessellate:
-    return {.movement = tiling_cycles(op.inputs, cvu) + gather_cycles(op.outputs, cvu)};
+    return {.movement = tiling_cycles(op.inputs, cvu) + ragged_cycles(op.outputs, cvu)};
   case OpKind::Slice:
-    return {.movement = gather_cycles(op.outputs, cvu)};
+    return {.movement = ragged_cycles(op.outputs, cvu)};
   case OpKind::Tessellate:
     return {.movement = tiling_cycles(op.outputs, cvu)};
   case OpKind::Copy:

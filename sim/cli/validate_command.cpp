@@ -33,17 +33,15 @@ public:
     if (!plot_.empty()) {
       write_file(plot_, comparison_plot(comparisons));
     }
-    std::cout << comparison_table(comparisons)
-              << fmt::format("\nAbsolute error:  {}\n", describe(summarise(comparisons)))
-              << std::flush;
     // Other routes were never fitted to, so their plain error is already out of sample.
-    if (data_.empty()) {
-      if (!quick_) {
-        std::cout << fmt::format("Leave-one-out:   {}\n",
-                                 describe(summarise(leave_one_out(routes, platform))));
-      }
-      std::cout << kWhatWasInferred;
+    const std::vector<Comparison> left_out =
+        data_.empty() && !quick_ ? leave_one_out(routes, platform) : std::vector<Comparison>{};
+    std::cout << comparison_table(comparisons, left_out)
+              << fmt::format("\nAbsolute error:  {}\n", describe(summarise(comparisons)));
+    if (!left_out.empty()) {
+      std::cout << fmt::format("Leave-one-out:   {}\n", describe(summarise(left_out)));
     }
+    std::cout << (data_.empty() ? kWhatWasInferred : "");
     return 0;
   }
 

@@ -41,19 +41,25 @@ ErrorSummary summarise(std::span<const Comparison> comparisons) {
   return errors;
 }
 
-std::string comparison_table(std::span<const Comparison> comparisons) {
+std::string comparison_table(std::span<const Comparison> comparisons,
+                             std::span<const Comparison> left_out) {
   std::size_t width = std::string_view("route").size();
   for (const Comparison& each : comparisons) {
     width = std::max(width, each.route.size());
   }
   std::string text =
-      fmt::format("{0:{1}}   MLA  {2:^25}  {3:^25}\n{4:{1}}   MHz{5}{5}\n", "", width,
-                  "latency, ms", "fps", "route", "     board   mlasim   error");
-  for (const Comparison& each : comparisons) {
-    text += fmt::format("{:{}}{:6}{:10.2f}{:9.2f}{:+7.1f}%{:10.1f}{:9.1f}{:+7.1f}%\n", each.route,
+      fmt::format("{:{}}   MHz  board ms  mlasim   error  board fps  mlasim   error{}\n", "route",
+                  width, left_out.empty() ? "" : "  left out: ms     fps");
+  for (std::size_t row = 0; row < comparisons.size(); ++row) {
+    const Comparison& each = comparisons[row];
+    text += fmt::format("{:{}}{:6}{:10.2f}{:8.2f}{:+7.1f}%{:11.1f}{:8.1f}{:+7.1f}%", each.route,
                         width, each.measured.mla_clock_mhz, each.measured.latency_ms,
                         each.predicted.latency_ms, 100 * each.latency_error(), each.measured.fps,
                         each.predicted.fps, 100 * each.fps_error());
+    text += left_out.empty()
+                ? "\n"
+                : fmt::format("{:+13.1f}%{:+7.1f}%\n", 100 * left_out[row].latency_error(),
+                              100 * left_out[row].fps_error());
   }
   return text;
 }

@@ -34,7 +34,9 @@ std::vector<Comparison> compare_with_boards(std::span<const BoardRoute> routes, 
 
 ErrorSummary summarise(std::span<const Comparison> comparisons);
 
-std::string comparison_table(std::span<const Comparison> comparisons);
+/// `left_out` is empty, or has the same rows as predicted by a fit without their route.
+std::string comparison_table(std::span<const Comparison> comparisons,
+                             std::span<const Comparison> left_out);
 /// Such as "latency 1.5% mean, 6.1% worst; fps ...".
 std::string describe(const ErrorSummary& errors);
 
