@@ -38,8 +38,20 @@ std::map<std::string, std::string> keys_of(const onnx::TensorProto& tensor) {
   return keys;
 }
 
-void embed_tensor(onnx::TensorProto& tensor, const fs::path& folder, std::uint64_t& room) {
+std::string take_room(std::uint64_t length, std::uint64_t& room) {
+  if (length > room) {
+    throw InputError("with its external data it is over the limit of 2 GiB");
+  }
+  room -= length;
+  std::string zeros(length, '\0');
+  return zeros;
+}
+
+std::string data_of(const onnx::TensorProto& tensor, const fs::path& folder, std::uint64_t& room) {
   std::map<std::string, std::string> keys = keys_of(tensor);
+  if (keys.contains(kSkippedKey)) {
+    return take_room(parse_integer(keys[kSkippedKey]), room);
+  }
   const fs::path path = confined_path(folder, keys["location"]);
   std::error_code error;
   const std::uint64_t size = fs::file_size(path, error);
@@ -53,19 +65,13 @@ void embed_tensor(onnx::TensorProto& tensor, const fs::path& folder, std::uint64
     throw InputError(
         fmt::format("the tensor '{}' lies past the end of {}", tensor.name(), path.string()));
   }
-  if (length > room) {
-    throw InputError("with its external data it is over the limit of 2 GiB");
-  }
-  room -= length;
-  std::string& bytes = *tensor.mutable_raw_data();
-  bytes.resize(length);
+  std::string bytes = take_room(length, room);
   std::ifstream file(path, std::ios::binary);
   if (!file.seekg(static_cast<std::streamoff>(offset))
            .read(bytes.data(), static_cast<std::streamsize>(length))) {
     throw InputError(fmt::format("its external data {} cannot be read", path.string()));
   }
-  tensor.clear_external_data();
-  tensor.clear_data_location();
+  return bytes;
 }
 
 /// By reflection, so that no tensor of an attribute, subgraph or function is missed: ONNX Runtime
@@ -110,7 +116,9 @@ std::vector<onnx::TensorProto*> external_tensors(onnx::ModelProto& model) {
 
 void check_external_data(onnx::ModelProto& model, const fs::path& folder) {
   for (const onnx::TensorProto* tensor : external_tensors(model)) {
-    confined_path(folder, keys_of(*tensor)["location"]);
+    if (auto keys = keys_of(*tensor); !keys.contains(kSkippedKey)) {
+      confined_path(folder, keys["location"]);
+    }
   }
 }
 
@@ -118,7 +126,9 @@ void embed_external_data(onnx::ModelProto& model, const fs::path& folder) {
   constexpr std::uint64_t kFraming = 16U << 20U;
   std::uint64_t room = kMaxOnnxBytes - std::min(kMaxOnnxBytes, model.ByteSizeLong() + kFraming);
   for (onnx::TensorProto* tensor : external_tensors(model)) {
-    embed_tensor(*tensor, folder, room);
+    tensor->set_raw_data(data_of(*tensor, folder, room));
+    tensor->clear_external_data();
+    tensor->clear_data_location();
   }
 }
 

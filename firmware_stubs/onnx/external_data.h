@@ -6,6 +6,9 @@
 // Weights that a model keeps in other files. Both throw an InputError that gives the cause alone.
 namespace mlasim {
 
+/// An external-data key of mlasim's own, in place of a location: that many bytes of zeros.
+inline constexpr const char* kSkippedKey = "mlasim_skipped";
+
 /// Refuses a file that is not under `folder`, and any file if that is empty. Reads none of them.
 void check_external_data(onnx::ModelProto& model, const std::filesystem::path& folder);
 

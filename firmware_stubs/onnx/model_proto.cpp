@@ -2,47 +2,17 @@
 
 #include <algorithm>
 #include <fmt/core.h>
-#include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/wire_format_lite.h>
 
 #include <unordered_map>
 #include <unordered_set>
 
+#include "firmware_stubs/onnx/wire_format.h"
 #include "runtime/model/dependency_order.h"
 #include "runtime/support/input_error.h"
 
 namespace mlasim {
 namespace protobuf = google::protobuf;
 namespace {
-
-/// Two bytes of file can become a message of hundreds, so fields are counted before parsing.
-constexpr std::size_t kMaxFields = 2'000'000;
-constexpr int kMaxDepth = 64;
-
-[[noreturn]] void fail_as_malformed() {
-  throw InputError("it is not an ONNX model, or is cut short");
-}
-
-void count_fields(protobuf::io::CodedInputStream& stream, const protobuf::Descriptor& type,
-                  int depth, std::size_t& count) {
-  using Wire = protobuf::internal::WireFormatLite;
-  while (const std::uint32_t tag = stream.ReadTag()) {
-    if (++count > kMaxFields || depth > kMaxDepth) {
-      throw InputError(
-          fmt::format("it has over {} fields, or nests deeper than {}", kMaxFields, kMaxDepth));
-    }
-    const protobuf::FieldDescriptor* field = type.FindFieldByNumber(Wire::GetTagFieldNumber(tag));
-    const Wire::WireType wire_type = Wire::GetTagWireType(tag);
-    if (field != nullptr && field->message_type() != nullptr &&
-        wire_type == Wire::WIRETYPE_LENGTH_DELIMITED) {
-      const auto outer = stream.ReadLengthAndPushLimit();
-      count_fields(stream, *field->message_type(), depth + 1, count);
-      stream.PopLimit(outer);
-    } else if (wire_type == Wire::WIRETYPE_START_GROUP || !Wire::SkipField(&stream, tag)) {
-      fail_as_malformed();
-    }
-  }
-}
 
 void add_reads(const onnx::NodeProto& node, std::unordered_set<std::string>& local,
                std::vector<std::string>& reads) {
@@ -128,20 +98,8 @@ void sort_nodes(onnx::GraphProto& graph) {
 
 } // namespace
 
-onnx::ModelProto parse_model(std::string_view bytes) {
-  const auto size = static_cast<int>(bytes.size());
-  protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()), size);
-  if (bytes.starts_with("version https://git-lfs")) {
-    throw InputError("it is a Git LFS pointer, not the model; run `git lfs pull`");
-  }
-  std::size_t fields = 0;
-  count_fields(stream, *onnx::ModelProto::descriptor(), 0, fields);
-
-  onnx::ModelProto model;
-  const protobuf::LogSilencer quiet;
-  if (!model.ParseFromArray(bytes.data(), size) || !model.has_graph()) {
-    fail_as_malformed();
-  }
+onnx::ModelProto parse_model(std::string_view bytes, Weights weights) {
+  onnx::ModelProto model = decode_model(bytes, weights);
   if (static_cast<std::size_t>(model.graph().node_size()) > kMaxOnnxNodes) {
     throw InputError(fmt::format("it has over {} nodes", kMaxOnnxNodes));
   }

@@ -11,7 +11,7 @@
 namespace mlasim {
 
 /// Within the reader's limits, and with its nodes sorted so that each follows its producers.
-onnx::ModelProto parse_model(std::string_view bytes);
+onnx::ModelProto parse_model(std::string_view bytes, Weights weights);
 
 /// The values that a node reads, those of its subgraphs included.
 std::vector<std::string> reads_of(const onnx::NodeProto& node);

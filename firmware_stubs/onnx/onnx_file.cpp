@@ -25,8 +25,10 @@ template <typename Action> auto naming(const std::string& source, Action action)
 
 class OnnxFile final : public OnnxModel {
 public:
-  OnnxFile(std::string_view bytes, std::string source, std::filesystem::path folder)
-      : source_(std::move(source)), folder_(std::move(folder)), model_(parse_model(bytes)) {
+  OnnxFile(std::string_view bytes, std::string source, std::filesystem::path folder,
+           Weights weights_wanted)
+      : source_(std::move(source)), folder_(std::move(folder)),
+        model_(parse_model(bytes, weights_wanted)) {
     check_external_data(model_, folder_);
     const onnx::GraphProto& graph = model_.graph();
     std::unordered_set<std::string> weights;
@@ -229,8 +231,8 @@ private:
 } // namespace
 
 extern "C" OnnxModel* mlasim_parse_onnx(std::string_view bytes, const std::string& source,
-                                        const std::filesystem::path& folder) {
-  return naming(source, [&] { return new OnnxFile(bytes, source, folder); });
+                                        const std::filesystem::path& folder, Weights weights) {
+  return naming(source, [&] { return new OnnxFile(bytes, source, folder, weights); });
 }
 
 static_assert(std::is_same_v<decltype(mlasim_parse_onnx), ParseOnnx>);

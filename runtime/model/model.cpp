@@ -86,7 +86,8 @@ private:
 
   [[nodiscard]] std::shared_ptr<OnnxModel> find_twin() const {
     const std::optional<std::string> given = override_in(request_.overrides.twins);
-    return given ? open_twin(*given) : own_twin(*source_);
+    const Weights weights = request_.values ? Weights::Read : Weights::Skip;
+    return given ? open_twin(*given, weights) : own_twin(*source_, weights);
   }
 
   void attach_twin() {

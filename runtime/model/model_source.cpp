@@ -138,7 +138,8 @@ std::shared_ptr<const ModelSource> open_source(const fs::path& path, bool archiv
       source.manifest = parse_manifest(read_file(path, kMaxManifestBytes), path.string());
     } else if (source.kind == ModelSource::Kind::Onnx) {
       source.twin_beside = path;
-      const ModelOutline outline = outline_of(*open_twin(path), source.stem, {.estimate = false});
+      const ModelOutline outline =
+          outline_of(*open_twin(path, Weights::Skip), source.stem, {.estimate = false});
       source.manifest = parse_manifest(write_manifest(outline), path.string());
     } else {
       read_members(source, with_twin);
@@ -154,20 +155,21 @@ std::shared_ptr<const ModelSource> open_source(const fs::path& path, bool archiv
              : remembered<const ModelSource>(path, with_twin, read);
 }
 
-std::shared_ptr<OnnxModel> open_twin(const fs::path& path) {
-  return remembered<OnnxModel>(path, false, [&] { return read_onnx(path); });
+std::shared_ptr<OnnxModel> open_twin(const fs::path& path, Weights weights) {
+  return remembered<OnnxModel>(path, weights == Weights::Read,
+                               [&] { return read_onnx(path, weights); });
 }
 
-std::shared_ptr<OnnxModel> own_twin(const ModelSource& source) {
+std::shared_ptr<OnnxModel> own_twin(const ModelSource& source, Weights weights) {
   if (const std::string* member = twin_member(source)) {
     if (source.kind == ModelSource::Kind::Directory) {
-      return open_twin(source.files.members.at(*member).path);
+      return open_twin(source.files.members.at(*member).path, weights);
     }
     return source.twin_inside ? source.twin_inside
                               : open_source(source.path, true, true)->twin_inside;
   }
   std::error_code error;
-  return fs::exists(source.twin_beside, error) ? open_twin(source.twin_beside) : nullptr;
+  return fs::exists(source.twin_beside, error) ? open_twin(source.twin_beside, weights) : nullptr;
 }
 
 std::pair<std::string, std::optional<std::string>>

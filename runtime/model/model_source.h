@@ -33,10 +33,10 @@ struct ModelSource {
 std::shared_ptr<const ModelSource> open_source(const std::filesystem::path& path,
                                                bool archives_only, bool with_twin);
 
-std::shared_ptr<OnnxModel> open_twin(const std::filesystem::path& path);
+std::shared_ptr<OnnxModel> open_twin(const std::filesystem::path& path, Weights weights);
 
 /// The twin that is a member of the model, or else the one beside it; null if there is neither.
-std::shared_ptr<OnnxModel> own_twin(const ModelSource& source);
+std::shared_ptr<OnnxModel> own_twin(const ModelSource& source, Weights weights);
 
 /// The statistics file of an MLA stage: its name, and its text if the model has it.
 std::pair<std::string, std::optional<std::string>>

@@ -1,6 +1,9 @@
 #include "runtime/model/onnx_model.h"
 
 #include <algorithm>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "runtime/model/plugin.h"
 #include "runtime/support/files.h"
@@ -12,15 +15,25 @@ bool OnnxValue::fixed() const {
 }
 
 std::shared_ptr<OnnxModel> parse_onnx(std::string_view bytes, const std::string& source,
-                                      const std::filesystem::path& folder) {
+                                      const std::filesystem::path& folder, Weights weights) {
   auto* parse =
       reinterpret_cast<ParseOnnx*>(plugin_symbol("libmlasim_onnx.so", "mlasim_parse_onnx"));
-  return std::shared_ptr<OnnxModel>(parse(bytes, source, folder));
+  return std::shared_ptr<OnnxModel>(parse(bytes, source, folder, weights));
 }
 
-std::shared_ptr<OnnxModel> read_onnx(const std::filesystem::path& path) {
-  const std::string bytes = read_file(path, kMaxOnnxBytes);
-  return parse_onnx(bytes, path, std::filesystem::absolute(path).parent_path());
+std::shared_ptr<OnnxModel> read_onnx(const std::filesystem::path& path, Weights weights) {
+  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
+  std::error_code error;
+  const std::uint64_t size = std::filesystem::file_size(path, error);
+  // Mapped, so that skipped weights are never read.
+  const int file = error || size > kMaxOnnxBytes ? -1 : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+  ::close(file);
+  if (start == MAP_FAILED) { // read_file names the cause.
+    return parse_onnx(read_file(path, kMaxOnnxBytes), path, folder, weights);
+  }
+  const std::shared_ptr<void> mapping(start, [size](void* address) { ::munmap(address, size); });
+  return parse_onnx({static_cast<const char*>(start), size}, path, folder, weights);
 }
 
 } // namespace mlasim

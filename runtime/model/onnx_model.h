@@ -70,13 +70,18 @@ public:
   virtual std::string self_contained() = 0;
 };
 
+/// Shapes and estimates need no weights, which are nearly all of a file. Skipped ones are zeros.
+enum class Weights : std::uint8_t { Read, Skip };
+
 /// What the plugin exports as `mlasim_parse_onnx`. External data must lie under `folder`, and is
 /// refused if that is empty.
 using ParseOnnx = OnnxModel*(std::string_view bytes, const std::string& source,
-                             const std::filesystem::path& folder);
+                             const std::filesystem::path& folder, Weights weights);
 
 std::shared_ptr<OnnxModel> parse_onnx(std::string_view bytes, const std::string& source,
-                                      const std::filesystem::path& folder = {});
-std::shared_ptr<OnnxModel> read_onnx(const std::filesystem::path& path);
+                                      const std::filesystem::path& folder = {},
+                                      Weights weights = Weights::Read);
+std::shared_ptr<OnnxModel> read_onnx(const std::filesystem::path& path,
+                                     Weights weights = Weights::Read);
 
 } // namespace mlasim

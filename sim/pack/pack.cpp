@@ -86,7 +86,8 @@ void pack_manifest(const fs::path& manifest, const fs::path& archive,
     throw InputError(
         fmt::format("{}: pack takes a .onnx file or a .json manifest", manifest.string()));
   }
-  const std::shared_ptr<OnnxModel> onnx = twin.empty() ? own_twin(*source) : open_twin(twin);
+  const std::shared_ptr<OnnxModel> onnx =
+      twin.empty() ? own_twin(*source, Weights::Read) : open_twin(twin, Weights::Read);
   ModelRequest request{.values = onnx != nullptr};
   if (!twin.empty()) {
     request.overrides.twins = {twin};

@@ -22,7 +22,8 @@ std::unique_ptr<RuntimeSession> open_session(const std::string& /*model*/,
 void read_input(std::string_view bytes) {
   using namespace mlasim;
   onnx::OpSchemaRegistry::Schema("Conv"); // Registers the operators once, not in every child.
-  const std::shared_ptr<OnnxModel> model(mlasim_parse_onnx(bytes, "fuzz", {}));
+  const std::shared_ptr<OnnxModel> model(
+      mlasim_parse_onnx(bytes, "fuzz", {}, bytes.size() % 3 == 0 ? Weights::Read : Weights::Skip));
   ModelOutline outline = outline_of(*model, "fuzz", {});
   outline.tessellated = bytes.size() % 2 == 0;
   (void)bind_twin(parse_manifest(write_manifest(outline), "fuzz"), model)
