@@ -127,13 +127,20 @@ void AccessMonitor::observe(const std::byte* address, std::size_t size, bool wri
     record_(EndedMappingAccessed{mapping->id, offset, size, writes, capture_site_()});
     return;
   }
-  const ByteRange range{offset, offset + size};
+  ByteRange range{offset, offset + size};
   if (!writes) {
+    // A vector load may overhang the last byte harmlessly, as long as it stays on the page.
+    const ByteRange whole = mapping->buffer->state().whole();
+    if (size <= kLineBytes && offset < whole.end && range.end <= mapping->extent) {
+      range = range.within(whole);
+    }
     mapping->buffer->close_pages(range); // The bytes may have been overwritten unobserved.
   }
   if (mapping->buffer->is_notable(range, writes)) {
-    mapping->buffer->access(CpuAccessed{
-        {mapping->buffer->state().origin.buffer, offset, size}, writes, capture_site_()});
+    mapping->buffer->access(
+        CpuAccessed{{mapping->buffer->state().origin.buffer, offset, range.end - offset},
+                    writes,
+                    capture_site_()});
   }
 }
 

@@ -114,9 +114,15 @@ void CheckedBuffer::for_each_unguarded_page(ByteRange range, Visit visit) {
     return;
   }
   const ByteRange pages = range.widened(kPageBytes);
-  images_.survey(pages);
+  bool surveyed = false;
   for (std::uint64_t page = pages.begin; page < pages.end; page += kPageBytes) {
-    if (images_.touched(page) && !guarded(page_at(page))) {
+    if (guarded(page_at(page))) {
+      continue;
+    }
+    if (!std::exchange(surveyed, true)) {
+      images_.survey({page, pages.end});
+    }
+    if (images_.touched(page)) {
       visit(page, page_at(page).within(range));
     }
   }

@@ -203,8 +203,8 @@ bool exchange_fault_action(const struct sigaction* action, struct sigaction* pre
   return true;
 }
 
-void* unguarded_address(const void* address, std::size_t size) {
-  auto* const bytes = static_cast<std::byte*>(const_cast<void*>(address));
+void* unguarded_address(void* address, std::size_t size) {
+  auto* const bytes = static_cast<std::byte*>(address);
   if (!in_program_zone(address) || installed == nullptr) {
     return bytes;
   }
@@ -215,7 +215,7 @@ void* unguarded_address(const void* address, std::size_t size) {
   return result;
 }
 
-void observe_access(const void* address, std::size_t size, bool writes) {
+void observe_access(void* address, std::size_t size, bool writes) {
   if (in_program_zone(address) && installed != nullptr) {
     const HostScope host;
     const int saved_errno = errno;

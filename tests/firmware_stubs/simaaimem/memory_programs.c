@@ -1,0 +1,330 @@
+/* memory_programs CASE [fixed]. A faulty case marks the line that its finding must name. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <simaai/simaai_memory.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define CHECK(condition)                                                                           \
+  ((condition) ? (void)0 : (printf("line %d: %s\n", __LINE__, #condition), exit(1)))
+
+enum { kSize = 16384, kFresh = 7 };
+
+static int fixed;
+static simaai_memory_t* source; /* Cached, flushed and full of kFresh. */
+static simaai_memory_t* target; /* Cached and zero. */
+static unsigned char* in;
+static unsigned char* out;
+static volatile unsigned char sink;
+
+static simaai_memory_t* cached(unsigned size) {
+  return simaai_memory_alloc_flags(size, SIMAAI_MEM_TARGET_EV74, SIMAAI_MEM_FLAG_CACHED);
+}
+
+static void make_target_stale(void) { CHECK(simaai_memcpy(target, source) == target); }
+
+/* What a device sees at one offset of the target. */
+static unsigned char device_byte(unsigned offset) {
+  simaai_memory_t* probe = simaai_memory_alloc(1, SIMAAI_MEM_TARGET_GENERIC);
+  simaai_memcpy_part(probe, 0, target, offset, 1);
+  const unsigned char value = *(unsigned char*)simaai_memory_map(probe);
+  simaai_memory_free(probe);
+  return value;
+}
+
+static void stale_read(void) {
+  make_target_stale();
+  if (fixed) {
+    simaai_memory_invalidate_cache(target);
+  }
+  sink = out[100]; /* finding: stale_read */
+  CHECK(sink == (fixed ? kFresh : 0));
+}
+
+static void* copy_out(void* copy) {
+  memcpy(copy, out, kSize); /* finding: other_part */
+  sink = *(unsigned char*)copy;
+  return NULL;
+}
+
+static void other_part(void) {
+  static unsigned char copy[kSize];
+  pthread_t reader;
+  make_target_stale();
+  simaai_memory_invalidate_cache_part(target, 0, fixed ? kSize : kSize - 64);
+  pthread_create(&reader, NULL, copy_out, copy);
+  pthread_join(reader, NULL);
+  CHECK(copy[kSize - 1] == (fixed ? kFresh : 0));
+}
+
+static void stale_write_call(void) {
+  FILE* file = tmpfile();
+  make_target_stale();
+  if (fixed) {
+    simaai_memory_invalidate_cache(target);
+  }
+  CHECK(write(fileno(file), out, kSize) == kSize); /* finding: stale_write_call */
+  fclose(file);
+}
+
+static void no_flush(void) {
+  in[4100] = 1; /* finding: watched */
+  if (fixed) {
+    simaai_memory_flush_cache(source);
+  }
+  simaai_memcpy(target, source); /* finding: no_flush */
+  CHECK(device_byte(4100) == (fixed ? 1 : kFresh));
+}
+
+static void unaligned_flush(void) {
+  memset(in + 60, 1, 8);
+  simaai_memory_flush_cache_part(source, fixed ? 0 : 60, fixed ? 68 : 8);
+  simaai_memcpy(target, source); /* finding: unaligned_flush */
+  CHECK(device_byte(63) == 1 && device_byte(64) == (fixed ? 1 : kFresh));
+}
+
+static void unmapped_flush(void) {
+  in[0] = 1;
+  if (fixed) {
+    simaai_memory_flush_cache(source);
+  }
+  simaai_memory_unmap(source);
+  simaai_memory_flush_cache(source);
+  simaai_memcpy(target, source); /* finding: unmapped_flush */
+  CHECK(device_byte(0) == (fixed ? 1 : kFresh));
+}
+
+static void shared_line(void) {
+  const unsigned payload = fixed ? 64 : 32;
+  memset(out, 1, 32);
+  simaai_memcpy_part(target, payload, source, 0, 32);
+  simaai_memory_invalidate_cache(target); /* finding: shared_line */
+  CHECK(out[0] == 1 && out[payload] == (fixed ? kFresh : 0));
+}
+
+static void use_after_free(void) {
+  simaai_memory_t* block = cached(64);
+  volatile unsigned char* bytes = simaai_memory_map(block);
+  if (!fixed) {
+    simaai_memory_free(block);
+  }
+  bytes[0] = 1; /* finding: use_after_free */
+  if (fixed) {
+    simaai_memory_free(block);
+  }
+}
+
+static void use_after_unmap(void) {
+  simaai_memory_unmap(target);
+  unsigned char* again = simaai_memory_map(target);
+  sink = (fixed ? again : out)[0]; /* finding: use_after_unmap */
+}
+
+static void freed_handle(void) {
+  simaai_memory_t* block = cached(64);
+  simaai_memory_free(block);
+  sink = simaai_memory_get_size(fixed ? source : block); /* finding: freed_handle */
+}
+
+static void double_free(void) {
+  simaai_memory_t* block = cached(64);
+  simaai_memory_t* other = fixed ? simaai_memory_attach(simaai_memory_get_phys(block)) : block;
+  simaai_memory_free(block);
+  simaai_memory_free(other); /* finding: double_free */
+  sink = 0;
+}
+
+static void past_the_end(void) {
+  for (int index = 0; index < kSize + !fixed; ++index) {
+    sink = out[index]; /* finding: past_the_end */
+  }
+}
+
+static void too_much(void) {
+  const unsigned size = (fixed ? 6U : 7U) << 20U;
+  simaai_memory_t* block = simaai_memory_alloc(size, SIMAAI_MEM_TARGET_OCM); /* finding: too_much */
+  CHECK(fixed ? block != NULL : block == NULL && errno == ENOMEM);
+  if (fixed) {
+    simaai_memory_free(block);
+  }
+}
+
+static void leak(void) {
+  simaai_memory_t* block = simaai_memory_alloc(64, SIMAAI_MEM_TARGET_GENERIC); /* finding: leak */
+  if (fixed) {
+    simaai_memory_free(block);
+  }
+}
+
+/* The cases from here on are correct. */
+
+static void overwrite(void) {
+  for (int value = 0; value < 2; ++value) { /* The first is what the lines held before. */
+    make_target_stale();
+    memset(out, value, kSize / 2);
+    for (volatile unsigned char* at = out + kSize / 2; at < out + kSize; ++at) {
+      *at = value;
+    }
+    simaai_memory_flush_cache(target);
+    CHECK(out[kSize - 1] == value && device_byte(0) == value && device_byte(kSize - 1) == value);
+  }
+}
+
+/* Leaves every page of the target guarded, with only its last line stale. */
+static void guard_target(void) {
+  simaai_memory_invalidate_cache(target);
+  for (unsigned page = 0; page < kSize; page += 4096) {
+    simaai_memcpy_part(target, page + 4032, source, 0, 64);
+  }
+}
+
+static void system_calls(void) {
+  FILE* file = tmpfile();
+  int sockets[2];
+  const struct iovec pieces[2] = {{out, 2048}, {out + 4096, 2048}};
+  CHECK(fwrite(in, 1, kSize, file) == kSize && fflush(file) == 0);
+  make_target_stale();
+  CHECK(pread(fileno(file), out, kSize, 0) == kSize && out[kSize - 1] == kFresh);
+  simaai_memory_flush_cache(target);
+  make_target_stale();
+  rewind(file);
+  CHECK(fread(out, 4, kSize / 4, file) == kSize / 4 && out[kSize - 1] == kFresh);
+  simaai_memory_flush_cache(target);
+
+  guard_target();
+  CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0);
+  CHECK(write(sockets[0], out, 4032) == 4032 && read(sockets[1], out + 4096, 4032) == 4032);
+  CHECK(writev(sockets[0], pieces, 2) == 4096 && readv(sockets[1], pieces, 2) == 4096);
+  CHECK(send(sockets[0], out, 64, 0) == 64 && recv(sockets[1], out + 8192, 64, 0) == 64);
+  CHECK(setvbuf(file, NULL, _IONBF, 0) == 0 && fwrite(out, 1, 4032, file) == 4032);
+  fclose(file);
+}
+
+static void* read_fresh_lines(void* unused) {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, NULL);
+  for (int index = 0; index < 512; ++index) {
+    CHECK(((volatile unsigned char*)out)[index] == 0);
+  }
+  return unused;
+}
+
+static void many_readers(void) {
+  pthread_t readers[8];
+  guard_target();
+  for (int index = 0; index < 8; ++index) {
+    pthread_create(&readers[index], NULL, read_fresh_lines, NULL);
+  }
+  for (int index = 0; index < 8; ++index) {
+    pthread_join(readers[index], NULL);
+  }
+}
+
+static sigjmp_buf recovery;
+static volatile sig_atomic_t faults;
+
+static void recover(int number) {
+  faults += number == SIGSEGV;
+  siglongjmp(recovery, 1);
+}
+
+static void own_handler(void) {
+  static char small_stack[16384];
+  const stack_t stack = {.ss_sp = small_stack, .ss_size = sizeof small_stack};
+  struct sigaction present;
+  CHECK(sigaltstack(&stack, NULL) == 0);
+  guard_target();
+  signal(SIGSEGV, recover);
+  CHECK(sigaction(SIGSEGV, NULL, &present) == 0 && present.sa_handler == recover);
+  if (sigsetjmp(recovery, 1) == 0) {
+    out[0] = 1;
+    CHECK(faults == 0);
+    *(volatile char*)"read-only" = 0;
+  }
+  sink = out[0];
+  CHECK(faults == 1 && sink == 1);
+}
+
+static void segments(void) {
+  uint32_t sizes[17] = {100, 30, 5000};
+  simaai_memory_t** parts = simaai_memory_alloc_segments(sizes, 3, SIMAAI_MEM_TARGET_GENERIC);
+  const uint64_t base = simaai_memory_get_phys(parts[0]);
+  CHECK(base % 4096 == 0 && simaai_memory_get_size(parts[0]) == 5130);
+  CHECK(simaai_memory_get_phys(parts[2]) == base + 130 && simaai_memory_get_size(parts[1]) == 30);
+  CHECK(simaai_memory_get_bus(parts[2]) == simaai_memory_get_bus(parts[0]) + 130);
+  CHECK(simaai_memory_get_bus(parts[0]) != base && simaai_memory_get_virt(parts[0]) == NULL);
+  ((char*)simaai_memory_map(parts[0]))[130] = 9;
+
+  simaai_memory_t* kept = simaai_memory_attach(base + 130);
+  CHECK(simaai_memory_attach(base + 1) == NULL && errno == EINVAL);
+  simaai_memory_free_segments(parts, 3);
+  CHECK(simaai_memory_attach(base + 100) == NULL && *(char*)simaai_memory_map(kept) == 9);
+  simaai_memory_free(kept);
+  CHECK(simaai_memory_attach(base) == NULL);
+
+  CHECK(simaai_memory_alloc_segments(sizes, 4, 0) == NULL && errno == EINVAL);
+  memset(sizes, 1, sizeof sizes);
+  CHECK(simaai_memory_alloc_segments(sizes, 0, 0) == NULL && errno == EINVAL);
+  CHECK(simaai_memory_alloc_segments(sizes, 17, 0) == NULL && errno == EINVAL);
+  sizes[0] = UINT32_MAX;
+  CHECK(simaai_memory_alloc_segments(sizes, 2, 0) == NULL && errno == EINVAL);
+}
+
+static void rules(void) {
+  CHECK(simaai_memory_alloc(0, 0) == NULL && errno == EINVAL);
+  CHECK(simaai_memory_alloc(1, SIMAAI_MEM_TARGET_DMS1) == NULL && errno == EINVAL);
+  CHECK(simaai_memory_alloc(1, -1) == NULL && errno == EINVAL);
+  CHECK(simaai_memcpy_part(target, 1, source, 0, kSize) == NULL);
+  CHECK(simaai_memcpy_part(target, UINT64_MAX, source, 0, 2) == NULL);
+  for (int where = SIMAAI_MEM_TARGET_GENERIC; where <= SIMAAI_MEM_TARGET_DMS0; ++where) {
+    simaai_memory_t* plain = simaai_memory_alloc_flags(100, where, SIMAAI_MEM_FLAG_RDONLY);
+    unsigned char* bytes = simaai_memory_map(plain);
+    CHECK((bytes[0] == 0) == (where != SIMAAI_MEM_TARGET_OCM));
+    CHECK(simaai_memory_get_target(plain) == (unsigned)where && simaai_memcpy(plain, source));
+    bytes[0] = bytes[99] + 1;
+    simaai_memcpy(target, plain);
+    CHECK(device_byte(0) == kFresh + 1 && device_byte(100) == 0);
+    simaai_memory_free(plain);
+  }
+  simaai_memory_invalidate_cache_part(target, 64, 1U << 30U);
+  CHECK(out[99] == kFresh);
+}
+
+#define CASE(name)                                                                                 \
+  { #name, name }
+static const struct {
+  const char* name;
+  void (*run)(void);
+} kCases[] = {
+    CASE(stale_read),      CASE(other_part),     CASE(stale_write_call), CASE(no_flush),
+    CASE(unaligned_flush), CASE(unmapped_flush), CASE(shared_line),      CASE(use_after_free),
+    CASE(use_after_unmap), CASE(freed_handle),   CASE(double_free),      CASE(past_the_end),
+    CASE(too_much),        CASE(leak),           CASE(overwrite),        CASE(system_calls),
+    CASE(many_readers),    CASE(own_handler),    CASE(segments),         CASE(rules)};
+
+int main(int count, char** arguments) {
+  fixed = count > 2;
+  source = cached(kSize);
+  target = cached(kSize);
+  in = simaai_memory_map(source);
+  out = simaai_memory_map(target);
+  memset(in, kFresh, kSize);
+  simaai_memory_flush_cache(source);
+  for (size_t index = 0; index < sizeof kCases / sizeof *kCases; ++index) {
+    if (count > 1 && strcmp(arguments[1], kCases[index].name) == 0) {
+      kCases[index].run();
+      puts("done");
+    }
+  }
+  simaai_memory_free(source);
+  simaai_memory_free(target);
+  return 0;
+}
