@@ -64,6 +64,14 @@ std::vector<std::string> unknown_values(const onnx::GraphProto& graph, const Val
 void probe(onnx::ModelProto& model, const std::map<std::string, Shape>& inputs,
            const std::vector<std::string>& wanted, Values& values) {
   onnx::GraphProto& graph = *model.mutable_graph();
+  // Both would only run into the time limit.
+  constexpr std::size_t kMaxWanted = 10'000;
+  if (wanted.size() > kMaxWanted ||
+      std::ranges::count(graph.node(), "Loop", &onnx::NodeProto::op_type) != 0) {
+    throw InputError(fmt::format(
+        "its shapes are known only by running it, and it has a Loop or over {} such values",
+        kMaxWanted));
+  }
   graph.clear_value_info();
   graph.clear_output();
   for (const std::string& name : wanted) {

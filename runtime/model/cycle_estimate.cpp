@@ -142,9 +142,9 @@ CycleEstimate estimate_cycles(OnnxModel& onnx, const std::vector<Shape>& input_s
   double weight_bytes = 0;
   for (const OnnxLayer& layer : onnx.layers(input_shapes)) {
     if (is_one_of(layer.op, {"If", "Loop", "Scan", "LSTM", "GRU", "RNN", "Einsum", "Attention"})) {
-      throw InputError(
-          fmt::format("{}: the cycle estimate has no rule for its {} node; give --mla-cycles",
-                      onnx.source(), layer.op));
+      throw InputError(fmt::format(
+          "{}: the cycle estimate has no rule for its {} node, so it needs --mla-cycles",
+          onnx.source(), layer.op));
     }
     if (is_view(layer.op) || is_element_wise(layer.op) || layer.outputs.empty() ||
         layer.inputs.empty()) {

@@ -1,26 +1,23 @@
 #include "runtime/model/manifest.h"
 
 #include <algorithm>
-#include <cmath>
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 #include <unordered_map>
 
 #include "runtime/model/manifest_draft.h"
+#include "runtime/model/manifest_field.h"
 #include "runtime/model/model_error.h"
-#include "runtime/support/json.h"
-#include "runtime/support/text.h"
 
 namespace mlasim {
 namespace {
 
+using Field = ManifestField;
 using Kind = Step::Kind;
 
-constexpr std::size_t kMaxNameLength = 1024;
 constexpr std::size_t kMaxTensors = 100'000;
+constexpr std::ptrdiff_t kMaxStages = 2048;
+constexpr std::ptrdiff_t kMaxValues = 2'000'000;
 constexpr auto kMaxSize = static_cast<std::int64_t>(kMaxTensorBytes);
-
-template <typename Value> using Words = std::initializer_list<std::pair<std::string_view, Value>>;
 
 const Words<Kind> kKernels{{"quantization_transform", Kind::Quantize},
                            {"dequantization_transform", Kind::Dequantize},
@@ -52,104 +49,6 @@ const Words<Rounding> kRoundings{
 
 const Words<CycleSource> kSources{{"measured", CycleSource::Measured},
                                   {"estimate", CycleSource::Estimate}};
-
-/// A JSON value that knows its key, for messages.
-class Field {
-public:
-  Field(const Json& value, std::string_view key) : value_(&value), key_(key) {}
-
-  [[noreturn]] void fail(std::string_view problem) const {
-    throw InputError(fmt::format("'{}' {}", key_, problem));
-  }
-
-  /// Null counts as absent.
-  [[nodiscard]] std::optional<Field> find(std::string_view key) const {
-    if (!value_->is_object()) {
-      fail("must be an object");
-    }
-    const auto found = value_->find(key);
-    if (found == value_->end() || found->is_null()) {
-      return std::nullopt;
-    }
-    return Field(*found, key);
-  }
-
-  Field operator[](std::string_view key) const {
-    const std::optional<Field> found = find(key);
-    if (!found) {
-      throw InputError(fmt::format("'{}' is missing", key));
-    }
-    return *found;
-  }
-
-  [[nodiscard]] std::vector<Field> list(std::size_t least, std::size_t most) const {
-    if (!value_->is_array() || value_->size() < least || value_->size() > most) {
-      fail(least == most ? fmt::format("must be a list of {}", least)
-                         : fmt::format("must be a list of {} to {} entries", least, most));
-    }
-    std::vector<Field> items;
-    for (const Json& item : *value_) {
-      items.emplace_back(item, key_);
-    }
-    return items;
-  }
-
-  [[nodiscard]] std::string text() const {
-    const auto* text = value_->get_ptr<const std::string*>();
-    if (text == nullptr || text->size() > kMaxNameLength) {
-      fail(fmt::format("must be text of at most {} bytes", kMaxNameLength));
-    }
-    return *text;
-  }
-
-  [[nodiscard]] double number() const {
-    if (!value_->is_number()) {
-      fail("must be a number");
-    }
-    return value_->get<double>();
-  }
-
-  [[nodiscard]] std::int64_t integer(std::int64_t least, std::int64_t most) const {
-    const double value = number();
-    if (value != std::floor(value) || value < static_cast<double>(least) ||
-        value > static_cast<double>(most)) {
-      fail(fmt::format("holds {}, not a whole number from {} to {}", value, least, most));
-    }
-    return static_cast<std::int64_t>(value);
-  }
-
-  [[nodiscard]] bool flag(std::string_view key) const {
-    const std::optional<Field> found = find(key);
-    if (found && !found->value_->is_boolean()) {
-      found->fail("must be true or false");
-    }
-    return found && found->value_->get<bool>();
-  }
-
-  [[nodiscard]] Shape shape(std::int64_t least = 1) const {
-    Shape shape;
-    for (const Field& extent : list(1, kMaxModelRank)) {
-      shape.push_back(extent.integer(least, kMaxSize));
-    }
-    return shape;
-  }
-
-  template <typename Value> [[nodiscard]] Value word(const Words<Value>& words) const {
-    const std::string given = lower_case(text());
-    std::string known;
-    for (const auto& [spelling, value] : words) {
-      if (spelling == given) {
-        return value;
-      }
-      known += fmt::format("{}{}", known.empty() ? "" : ", ", spelling);
-    }
-    fail(fmt::format("is '{}', which is not modelled; these are: {}", text(), known));
-  }
-
-private:
-  const Json* value_;
-  std::string_view key_;
-};
 
 template <typename Fact>
 void state(const DraftTensor& tensor, std::optional<Fact>& fact, Fact value, const char* what) {
@@ -186,11 +85,9 @@ void state_quantization(DraftTensor& tensor, const Field& params) {
 }
 
 void state_tiling(DraftTensor& tiled, DraftTensor& dense, const Field& params, const Shape& shape) {
-  const std::array<std::int64_t, 4> tile = as_nhwc([&] {
-    Shape extents = params["slice_shape"].shape();
-    (void)TensorDesc{.shape = extents}.elements();
-    return extents;
-  }());
+  const TensorDesc one_tile{.shape = params["slice_shape"].shape()};
+  (void)one_tile.elements(); // Throws before as_nhwc could overflow.
+  const std::array<std::int64_t, 4> tile = as_nhwc(one_tile.shape);
   if (tile[0] != 1) {
     params["slice_shape"].fail(
         "has a depth; only tiles of rows, columns and channels are modelled");
@@ -263,8 +160,10 @@ public:
     // All outputs first, since a plugin may be listed before the one that feeds it.
     for_each_plugin(plugins, &Reader::read_outputs);
     for_each_plugin(plugins, &Reader::read_step);
-    if (std::ranges::none_of(manifest_.steps, &Step::is_network)) {
-      throw InputError("no plugin runs on the MLA or an A65");
+    const auto stages = std::ranges::count_if(manifest_.steps, &Step::is_network);
+    if (stages == 0 || stages > kMaxStages) {
+      throw InputError(
+          fmt::format("{} plugins run on the MLA or an A65; 1 to {} may", stages, kMaxStages));
     }
     find_outputs();
     order_steps(manifest_.steps, tensors_);
@@ -473,6 +372,9 @@ bool Manifest::has_after_network(Step::Kind kind) const {
 
 Manifest parse_manifest(std::string_view text, std::string_view source) {
   try {
+    if (std::ranges::count(text, ',') > kMaxValues) {
+      throw InputError(fmt::format("it holds over {} values", kMaxValues));
+    }
     const Json root = parse_json(text, "bad JSON");
     return Reader().read(Field(root, "the manifest"));
   } catch (const InputError& error) {

@@ -171,21 +171,23 @@ private:
     if (packed.source == CycleSource::Estimate) {
       return assign(packed.cycles, packed.source);
     }
-    std::string obstacle;
+
     if (const std::shared_ptr<OnnxModel> onnx = find_twin()) {
       try {
         const auto [shapes, runs] = twin_input_shapes(model_.manifest, *onnx);
         return assign({estimate_cycles(*onnx, shapes, runs, is_bfloat16()).cycles},
                       CycleSource::Estimate);
       } catch (const InputError& error) {
-        obstacle = fmt::format(" The twin {} gives no estimate: {}.", onnx->source(), error.what());
+        return refuse(fmt::format(
+            "its MLA time cannot be estimated ({}). Give measured cycles with --mla-cycles N.",
+            error.what()));
       }
     }
     refuse(fmt::format(
         "nothing says how long the MLA takes for '{}'. Give measured cycles with --mla-cycles N "
         "(mla_cycles in a scenario), supply the compiler's *_mla_stats.yaml for each stage, or "
-        "supply the ONNX twin ({} or --onnx FILE) for an estimate.{}",
-        model_.manifest.name, source_->twin_beside.string(), obstacle));
+        "supply the ONNX twin ({} or --onnx FILE) for an estimate.",
+        model_.manifest.name, source_->twin_beside.string()));
   }
 
   [[nodiscard]] bool is_bfloat16() const {

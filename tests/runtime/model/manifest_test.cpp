@@ -78,6 +78,7 @@ TEST(Manifest, RefusesEachFaultByName) {
       {"[1, 2, 2, 16]", "[4294967296, 4294967296, 2, 16]", "over the limit of 8 GiB"},
       {"[1, 2, 2, 16]", "[1, 1, 4, 16]", "cannot turn int8[1,1,4,16] into int8[1,2,2,4]"},
       {"[1, 1, 1, 8]", "[1, -1, 1, 8]", "holds -1"},
+      {"relay_stage1", "\\u0000", "no control characters"},
       {"TONEAREST", "STOCHASTIC", "'STOCHASTIC', which is not modelled"},
       {"reshape_transform", "layout_transform", "'layout_transform', which is not modelled"},
       {R"("num_bits": 8)", R"("num_bits": 4)", "'num_bits' must be 8"},
