@@ -5,12 +5,15 @@
 #include <utility>
 
 #include "models/platform.h"
+#include "runtime/model/model.h"
 #include "runtime/support/files.h"
 #include "runtime/support/input_error.h"
 #include "sim/checker/checker.h"
 #include "sim/junit/junit.h"
+#include "sim/replay/trace_output.h"
 #include "sim/report/statistics.h"
 #include "sim/report/verdicts.h"
+#include "sim/timing/caveats.h"
 #include "sim/views/perfetto_writer.h"
 #include "sim/views/run_page.h"
 
@@ -55,6 +58,9 @@ struct Simulation::Parts {
     if (workload == Workload::Program) {
       chip->runtime().capture_site = [this] { return checker.capture_site(); };
     }
+    if (!options.files.trace.empty()) {
+      trace.emplace(*chip, checker, platform, options, workload == Workload::Program, subject);
+    }
     if (html_file) {
       page.emplace(*chip);
     }
@@ -81,6 +87,8 @@ struct Simulation::Parts {
   ChipOptions chip_options;
   std::unique_ptr<Chip> chip;
   Statistics statistics;
+  Caveats caveats{events, platform};
+  std::optional<TraceOutput> trace;
   std::optional<RunPage> page;
   std::optional<PerfettoWriter> perfetto;
 };
@@ -108,10 +116,19 @@ Report Simulation::report() {
   report.peak_contiguous_bytes = parts.checker.memory().peak_bytes(Heap::Contiguous);
   report.contiguous_limit_bytes = parts.checker.memory().capacity_bytes(Heap::Contiguous);
   const Platform::Dram& dram = parts.platform.dram;
-  report.bottleneck = name_bottleneck(report, dram.bandwidth_gbps * dram.efficiency * 1e9);
+  // Background traffic is served first, up to 95% of the bandwidth.
+  const double sustained_gbps =
+      std::min(dram.bandwidth_gbps * dram.efficiency, parts.platform.interconnect.bandwidth_gbps);
+  const double spare_gbps = std::max(sustained_gbps - dram.background_gbps, sustained_gbps / 20);
+  report.bottleneck = name_bottleneck(report, spare_gbps * 1e9);
   for (const Finding& broken : judge_budgets(report, std::exchange(parts.options.budgets, {}))) {
     parts.events.emit(broken);
   }
+  report.caveats = parts.chip->unused_settings();
+  for (const std::string& unused : unused_overrides(parts.options.models)) {
+    report.caveats.push_back("No model that was opened matches '" + unused + "'.");
+  }
+  parts.caveats.add_to(report);
   report.checks = parts.checker.checks();
   report.findings = parts.checker.findings();
   return report;
@@ -130,6 +147,9 @@ int Simulation::publish(const Report& report) {
   }
   if (parts.perfetto) {
     parts.perfetto->finish(report);
+  }
+  if (parts.trace) {
+    parts.trace->finish();
   }
   return report.has_errors() ? kFindingStatus : 0;
 }

@@ -12,6 +12,9 @@ DeviceAccess access_by(const Job& job) { return {job.program->unit, job.tag, job
 void DeviceFirmware::check(const JobProgram& program) const {
   // A trace keeps no kernel's parameters, and needs none.
   const bool complete = std::ranges::any_of(program.ops, [](const Op& op) {
+    if (const auto* tiled = std::get_if<TiledParams>(&op.params)) {
+      return !tiled->recorded;
+    }
     return op.kind != OpKind::Network && !std::holds_alternative<std::monostate>(op.params);
   });
   if (computes_values_ || complete) {

@@ -28,6 +28,9 @@ KernelOutcome run_or_throw(const Op& op, const CvuResources& cvu, const KernelVa
 } // namespace
 
 TiledPlan plan_tiled(const Op& op, const CvuResources& cvu) {
+  if (const std::optional<TiledDemand>& recorded = std::get<TiledParams>(op.params).recorded) {
+    return {recorded->exposed_bytes, recorded->hidden_bytes, recorded->busy, recorded->alone};
+  }
   KernelOutcome real = run_or_throw<InputError>(op, cvu, nullptr);
   // A slower memory delays the kernel by the bytes that its cores wait for, and by no others.
   constexpr double kSlowdown = 1.25;

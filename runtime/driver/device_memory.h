@@ -46,7 +46,7 @@ public:
   virtual void invalidate(const Region& region) = 0;
 
   /// From enter to leave, a CPU store to the region is a write-in-flight. `frames_in_flight`
-  /// counts the pipeline's frames that hold an input, this one included.
+  /// is the most frames that can hold an input at once.
   virtual void enter_flight(const Region& region, FrameId frame, Site pushed,
                             std::uint32_t frames_in_flight) = 0;
   virtual void leave_flight(const Region& region, FrameId frame) = 0;

@@ -112,8 +112,17 @@ struct BoxDecodeParams {
 
 class TiledKernel;
 
+/// A tiled kernel's demands on the chip; see TiledPlan.
+struct TiledDemand {
+  std::uint64_t exposed_bytes = 0;
+  std::uint64_t hidden_bytes = 0;
+  Duration busy{};
+  Duration alone{};
+};
+
 struct TiledParams {
   std::shared_ptr<const TiledKernel> kernel;
+  std::optional<TiledDemand> recorded; ///< In a trace, which cannot hold the kernel.
 };
 
 /// One kernel call. Its cost follows from the kind, the operands and a network's cycles alone,

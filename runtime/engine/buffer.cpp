@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "runtime/driver/host_scope.h"
+#include "runtime/engine/pipeline_events.h"
 
 namespace mlasim {
 namespace {
@@ -14,6 +15,7 @@ public:
 
   ~OwnAllocation() override {
     const HostScope scope;
+    driver().events().emit(OwnBufferChanged{id});
     driver().memory().free(id);
   }
 };
@@ -58,7 +60,11 @@ void Buffer::finish_cpu_write(CpuWork& work) {
 
 std::shared_ptr<Buffer> allocate_buffer(Driver& driver, const AllocationRequest& request) {
   const BufferId id = driver.memory().allocate(request);
-  return id == 0 ? nullptr : std::make_shared<OwnAllocation>(driver, id, request.size);
+  if (id == 0) {
+    return nullptr;
+  }
+  driver.events().emit(OwnBufferChanged{id, &request});
+  return std::make_shared<OwnAllocation>(driver, id, request.size);
 }
 
 std::shared_ptr<Buffer> copy_to_host(Driver& driver, Buffer& source) {

@@ -11,28 +11,47 @@ namespace {
 /// Keeps the program's stores off a region that it pushed, until the last stage has read it.
 class Flight {
 public:
-  Flight(Pipeline::Core& core, const Frame& frame, const FrameTensor& tensor, bool first)
-      : core_(core), buffer_(tensor.buffer), region_{tensor.buffer->region().buffer, tensor.offset,
-                                                     tensor.bytes},
-        frame_(frame.id), counts_(first ? 1 : 0) {
-    core_.frames_in_flight += counts_;
-    core_.driver.memory().enter_flight(region_, frame_, frame.site, core_.frames_in_flight);
+  Flight(DeviceMemory& memory, const Frame& frame, const FrameTensor& tensor, std::uint32_t most)
+      : memory_(memory), buffer_(tensor.buffer), region_{tensor.buffer->region().buffer,
+                                                         tensor.offset, tensor.bytes},
+        frame_(frame.id) {
+    memory_.enter_flight(region_, frame_, frame.site, most);
   }
   Flight(const Flight&) = delete;
   Flight& operator=(const Flight&) = delete;
 
-  ~Flight() {
-    core_.frames_in_flight -= counts_;
-    core_.driver.memory().leave_flight(region_, frame_);
-  }
+  ~Flight() { memory_.leave_flight(region_, frame_); }
 
 private:
-  Pipeline::Core& core_;
+  DeviceMemory& memory_;
   std::shared_ptr<Buffer> buffer_;
   Region region_;
   FrameId frame_;
-  std::uint32_t counts_;
 };
+
+/// How many frames can hold a pushed buffer from `node` on: the room up to the first job, and in
+/// it. An unbounded queue counts as none.
+std::uint32_t room_from(const PipelineSpec& spec, NodeIndex node,
+                        std::vector<std::uint32_t>& known) {
+  const auto& role = spec.nodes[node].role;
+  if (const auto* job = std::get_if<JobSpec>(&role)) {
+    const JobSettings& settings = job->settings;
+    return !settings.async
+               ? 1
+               : 1 + (settings.pool_buffers > 0 ? settings.pool_buffers : kDefaultPoolBuffers);
+  }
+  if (const auto* output = std::get_if<OutputSpec>(&role)) {
+    return output->queue.capacity;
+  }
+  if (known[node] == 0) {
+    for (const LinkSpec& link : spec.links) {
+      if (link.from == node) {
+        known[node] = std::max(known[node], link.queue.capacity + room_from(spec, link.to, known));
+      }
+    }
+  }
+  return known[node];
+}
 
 void note_source_image(Frame& frame) {
   for (const FrameTensor& tensor : frame.tensors) {
@@ -49,8 +68,11 @@ void note_source_image(Frame& frame) {
 } // namespace
 
 InputStage::InputStage(Pipeline::Core& core, NameId name, const InputSpec& spec,
-                       NameId default_stream)
-    : Stage(core, name), queue_(core.events, name, spec.queue), default_stream_(default_stream) {}
+                       NameId default_stream, NodeIndex node)
+    : Stage(core, name), queue_(core.events, name, spec.queue), default_stream_(default_stream) {
+  std::vector<std::uint32_t> known(core.spec.nodes.size());
+  most_in_flight_ = spec.queue.capacity + room_from(core.spec, node, known);
+}
 
 void InputStage::push(const PushRequest& request, Frame frame, Pipeline::PushDone done) {
   frame.id = ++core().driver.runtime().last_frame;
@@ -74,11 +96,10 @@ void InputStage::push(const PushRequest& request, Frame frame, Pipeline::PushDon
 }
 
 void InputStage::begin_flight(Frame& frame) {
-  bool first = true;
   for (FrameTensor& tensor : frame.tensors) {
     if (tensor.buffer) {
-      tensor.flight = std::make_shared<Flight>(core(), frame, tensor, first);
-      first = false;
+      tensor.flight =
+          std::make_shared<Flight>(core().driver.memory(), frame, tensor, most_in_flight_);
     }
   }
 }

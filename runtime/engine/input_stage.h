@@ -9,7 +9,8 @@ namespace mlasim {
 /// Admits pushed frames, or makes their pushers wait.
 class InputStage final : public Stage {
 public:
-  InputStage(Pipeline::Core& core, NameId name, const InputSpec& spec, NameId default_stream);
+  InputStage(Pipeline::Core& core, NameId name, const InputSpec& spec, NameId default_stream,
+             NodeIndex node);
 
   void push(const PushRequest& request, Frame frame, Pipeline::PushDone done);
   void close();
@@ -39,6 +40,7 @@ private:
 
   FrameQueue queue_;
   NameId default_stream_;
+  std::uint32_t most_in_flight_ = 0;
   Pushes paying_;
   Pushes waiting_;
   Pushes spare_; ///< Nodes for reuse.

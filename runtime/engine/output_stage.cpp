@@ -56,6 +56,12 @@ void OutputStage::pull(const PullRequest& request, Pipeline::PullDone done) {
   }
 }
 
+void OutputStage::expire_pull() {
+  if (!waiting_.empty()) {
+    give_up(waiting_.begin());
+  }
+}
+
 void OutputStage::end_loan(ProgramLoan& loan) {
   const Pipeline::Core::Entry entry(core());
   loans_.erase(std::ranges::find(loans_, &loan));
@@ -183,7 +189,6 @@ void OutputStage::hand_over(Pull& pull) {
 
 void OutputStage::give_up(Pulls::iterator pull) {
   const Pipeline::Core::Entry entry(core());
-  pull->timer = 0;
   pull->result.status =
       at_loan_limit() ? PullResult::Status::LoanLimit : PullResult::Status::TimedOut;
   pull->result.fault = explain_pull_timeout(core(), *this, pull->request);

@@ -14,6 +14,7 @@ public:
   ~OutputStage() override;
 
   void pull(const PullRequest& request, Pipeline::PullDone done);
+  void expire_pull();
   void end_loan(ProgramLoan& loan);
 
   void advance() override;

@@ -72,6 +72,10 @@ void Pipeline::close_input(std::optional<NodeIndex> input, Caller caller) {
   }
 }
 
+void Pipeline::expire_pull(NodeIndex output) {
+  endpoint<OutputSpec, OutputStage>(*core_, output).expire_pull();
+}
+
 void Pipeline::stop(Caller caller) {
   if (!core_->stopped) {
     core_->events.emit(PipelineClosed{core_->id, true, std::nullopt, caller});

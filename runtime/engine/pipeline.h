@@ -85,6 +85,8 @@ public:
 
   /// Ends one input, or all. Frames already accepted are still delivered, then pulls give Closed.
   void close_input(std::optional<NodeIndex> input = std::nullopt, Caller caller = {});
+  /// Makes the oldest pull that waits at `output` time out now.
+  void expire_pull(NodeIndex output);
   /// Discards what is queued and ends every wait with Closed.
   void stop(Caller caller = {});
 

@@ -101,8 +101,8 @@ void Pipeline::Core::build() {
   for (const NodeSpec& node : spec.nodes) {
     const NameId name = qualified(node.name);
     if (const auto* input = std::get_if<InputSpec>(&node.role)) {
-      stages.push_back(
-          std::make_unique<InputStage>(*this, name, *input, inputs == 1 ? name_ : name));
+      stages.push_back(std::make_unique<InputStage>(*this, name, *input, inputs == 1 ? name_ : name,
+                                                    stages.size()));
     } else if (const auto* job = std::get_if<JobSpec>(&node.role)) {
       stages.push_back(std::make_unique<JobStage>(*this, name, *job, stages.size()));
     } else if (const auto* combine = std::get_if<CombineSpec>(&node.role)) {

@@ -93,7 +93,6 @@ public:
   PipelineCounters counters;
   bool stopped = false;
   std::optional<RunFault> fault;
-  std::uint32_t frames_in_flight = 0; ///< That hold a buffer which the program pushed.
   std::vector<std::unique_ptr<Stage>> stages;
 
 private:

@@ -51,6 +51,12 @@ struct PipelineClosed {
   Caller caller;
 };
 
+/// allocate_buffer has made a buffer, or its last reference has gone.
+struct OwnBufferChanged {
+  BufferId buffer = 0;
+  const AllocationRequest* request = nullptr; ///< Null when it is freed.
+};
+
 struct PipelineDestroyed {
   std::uint32_t pipeline = 0;
 };

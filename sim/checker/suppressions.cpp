@@ -28,6 +28,8 @@ std::vector<std::string> known_kinds() {
           "deadlock",
           "budget",
           "portability",
+          "zero-copy-fallback",
+          "not-modelled",
           "source-behind",
           "busy-thread",
           "time-limit",

@@ -16,6 +16,13 @@ struct CommandLine {
   boost::program_options::positional_options_description positions;
 };
 
+/// Adds the next required operand; `name` is as the usage line has it.
+void add_operand(CommandLine& line, const char* name, std::string& value);
+/// Adds a required -o FILE.
+void add_output(CommandLine& line, const char* description, std::string& path);
+/// Throws InputError if both paths lead to one file.
+void refuse_to_overwrite(const std::string& input, const std::string& output);
+
 class Command {
 public:
   virtual ~Command() = default;

@@ -84,6 +84,13 @@ int run_command(const Entry& entry, const std::vector<std::string>& arguments) {
   } catch (const po::unknown_option& error) {
     throw InputError(fmt::format("{}; did you mean '{}'?", error.what(),
                                  nearest_option(error.get_option_name(), line)));
+  } catch (const po::required_option& error) {
+    // Boost spells an operand as it would an option.
+    const std::string name = error.get_option_name();
+    const bool operand = line.operands.find_nothrow(name.substr(2), false) != nullptr;
+    throw InputError(fmt::format("{} is missing\nUsage: mlasim {} {}",
+                                 operand ? name.substr(2) : name, entry.help.name,
+                                 entry.help.operands));
   } catch (const po::error& error) {
     throw InputError(
         fmt::format("{}\nUsage: mlasim {} {}", error.what(), entry.help.name, entry.help.operands));

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/driver/finding.h"
 #include "runtime/support/json.h"
-#include "runtime/support/time.h"
+#include "runtime/support/latency_histogram.h"
 
 namespace mlasim {
 
@@ -16,12 +17,6 @@ struct LatencyFigures {
   double p90_ms = 0;
   double p99_ms = 0;
   double max_ms = 0;
-};
-
-struct HistogramBin {
-  double from_ms = 0;
-  double to_ms = 0;
-  std::uint64_t frames = 0;
 };
 
 struct StreamFigures {
@@ -91,6 +86,7 @@ struct Report {
   std::uint64_t seed = 0;
   bool timing_only = false;
   std::string program_time; ///< How the program's own computing was charged; empty without one.
+  std::optional<int> program_status; ///< Its own exit status, if it came to one.
   double simulated_seconds = 0;
   double active_seconds = 0; ///< From the first push to the last delivery.
   std::uint64_t frames = 0;

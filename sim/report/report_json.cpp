@@ -94,6 +94,9 @@ Json report_json(const Report& report) {
   if (!report.program_time.empty()) {
     json["program_time"] = report.program_time;
   }
+  if (report.program_status) {
+    json["program_status"] = *report.program_status;
+  }
   json["simulated_seconds"] = report.simulated_seconds;
   json["frames"] = report.frames;
   json["dropped"] = report.dropped;

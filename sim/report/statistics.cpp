@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/model/model.h"
+
 namespace mlasim {
 namespace {
 
@@ -15,6 +17,11 @@ double share(Duration part, Duration whole) {
   return whole > Duration{0} ? std::min(1.0, to_seconds(part) / to_seconds(whole)) : 0;
 }
 
+LatencyFigures latency_of(const LatencyHistogram& latencies) {
+  return {latencies.mean_ms(), latencies.percentile_ms(0.5), latencies.percentile_ms(0.9),
+          latencies.percentile_ms(0.99), latencies.max_ms()};
+}
+
 CycleSource cycle_source(const JobProgram& program) {
   if (program.measured) {
     return CycleSource::Measured;
@@ -25,11 +32,6 @@ CycleSource cycle_source(const JobProgram& program) {
     }
   }
   return CycleSource::None;
-}
-
-std::string source_text(CycleSource source) {
-  constexpr std::array<const char*, 4> kTexts{"", "measured", "statistics", "estimate"};
-  return kTexts.at(static_cast<std::size_t>(source));
 }
 
 } // namespace
@@ -137,7 +139,7 @@ void Statistics::fill_streams(Report& report) const {
   for (const auto& [name, stream] : streams_.rows) {
     const std::uint64_t frames = stream.latency.count();
     report.streams.push_back({chip_.names()[name], frames, stream.dropped,
-                              rate(frames, stream.first, stream.last), stream.latency.figures(),
+                              rate(frames, stream.first, stream.last), latency_of(stream.latency),
                               to_ms(stream.longest_gap)});
     report.dropped += stream.dropped;
     all.merge(stream.latency);
@@ -149,7 +151,7 @@ void Statistics::fill_streams(Report& report) const {
   });
   report.frames = all.count();
   report.throughput_fps = rate(all.count(), first_delivery_.value_or(Time{}), last_delivery_);
-  report.latency = all.figures();
+  report.latency = latency_of(all);
   report.latency_histogram = all.bins(kHistogramBins);
 }
 
@@ -167,9 +169,10 @@ void Statistics::fill_stages(Report& report) const {
     const auto mean = [jobs = std::max<std::uint64_t>(stage.jobs, 1)](Duration sum) {
       return to_ms(sum) / static_cast<double>(jobs);
     };
-    report.stages.push_back({chip_.names()[name], std::string(name_of(stage.unit)), stage.jobs,
-                             mean(stage.submit), mean(stage.queued), mean(stage.run),
-                             mean(stage.complete), source_text(stage.source), stage.async});
+    report.stages.push_back(
+        {chip_.names()[name], std::string(name_of(stage.unit)), stage.jobs, mean(stage.submit),
+         mean(stage.queued), mean(stage.run), mean(stage.complete),
+         stage.source == CycleSource::None ? "" : std::string(name_of(stage.source)), stage.async});
   }
   for (const auto& [name, time] : copying_.rows) {
     report.copies.push_back({chip_.names()[name], 1, share(time, window)});

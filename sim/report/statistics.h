@@ -8,7 +8,7 @@
 #include "firmware_stubs/chip.h"
 #include "runtime/driver/chip_events.h"
 #include "runtime/engine/pipeline_events.h"
-#include "sim/report/latency_histogram.h"
+#include "sim/report/report.h"
 
 namespace mlasim {
 

@@ -1,4 +1,4 @@
-#include "sim/report/latency_histogram.h"
+#include "runtime/support/latency_histogram.h"
 
 #include <algorithm>
 #include <bit>
@@ -48,23 +48,25 @@ std::vector<LatencyHistogram::Bucket> LatencyHistogram::used_buckets() const {
   return used;
 }
 
-LatencyFigures LatencyHistogram::figures() const {
-  if (count_ == 0) {
-    return {};
-  }
-  const std::vector<Bucket> used = used_buckets();
-  const auto percentile = [&](std::uint64_t percent) {
-    const std::uint64_t rank = (count_ * percent + 99) / 100;
-    std::uint64_t seen = 0;
-    return std::ranges::find_if(
-               used, [&](const Bucket& bucket) { return (seen += bucket.count) >= rank; })
-        ->mean_ms();
-  };
-  Bucket all{.count = count_};
-  for (const Bucket& bucket : used) {
+double LatencyHistogram::mean_ms() const {
+  Bucket all{.count = std::max<std::uint64_t>(count_, 1)};
+  for (const Bucket& bucket : used_buckets()) {
     all.sum_ns += bucket.sum_ns;
   }
-  return {all.mean_ms(), percentile(50), percentile(90), percentile(99), to_ms(max_)};
+  return all.mean_ms();
+}
+
+double LatencyHistogram::percentile_ms(double fraction) const {
+  // The margin keeps a product such as 0.07 * 100 from rounding up a whole rank.
+  const double rank = fraction * static_cast<double>(count_) - 1e-7;
+  std::uint64_t seen = 0;
+  for (const Bucket& bucket : used_buckets()) {
+    seen += bucket.count;
+    if (static_cast<double>(seen) >= rank) {
+      return bucket.mean_ms();
+    }
+  }
+  return max_ms();
 }
 
 std::vector<HistogramBin> LatencyHistogram::bins(std::size_t count) const {

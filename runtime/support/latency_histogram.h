@@ -5,9 +5,15 @@
 #include <memory>
 #include <vector>
 
-#include "sim/report/report.h"
+#include "runtime/support/time.h"
 
 namespace mlasim {
+
+struct HistogramBin {
+  double from_ms = 0;
+  double to_ms = 0;
+  std::uint64_t frames = 0;
+};
 
 /// Latencies in bounded memory. A percentile is the mean of its bucket, so it is within 0.4%, and
 /// exact when the latencies there are equal.
@@ -17,7 +23,11 @@ public:
   void merge(const LatencyHistogram& other);
 
   [[nodiscard]] std::uint64_t count() const { return count_; }
-  [[nodiscard]] LatencyFigures figures() const;
+  // All are 0 while it is empty.
+  [[nodiscard]] double mean_ms() const;
+  [[nodiscard]] double max_ms() const { return to_ms(max_); }
+  /// By nearest rank; `fraction` is such as 0.99.
+  [[nodiscard]] double percentile_ms(double fraction) const;
   /// Equal bins from the least latency to the greatest.
   [[nodiscard]] std::vector<HistogramBin> bins(std::size_t count) const;
 

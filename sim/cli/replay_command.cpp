@@ -1,0 +1,35 @@
+#include <iostream>
+
+#include "runtime/support/input_error.h"
+#include "sim/cli/command.h"
+#include "sim/replay/replay.h"
+
+namespace mlasim {
+namespace {
+
+class ReplayCommand final : public Command {
+public:
+  void declare(CommandLine& line) override {
+    add_sim_options(line.options, options_);
+    add_operand(line, "TRACE", path_);
+  }
+
+  int run() override {
+    const Report report = replay_trace(path_, options_);
+    if (!options_.quiet) {
+      std::cout << report_summary(report);
+    }
+    return report.has_errors() ? kFindingStatus : 0;
+  }
+
+private:
+  SimOptions options_;
+  std::string path_;
+};
+
+const bool kRegistered = register_command<ReplayCommand>(
+    {"replay", "[OPTIONS] TRACE", "Run a recording again, as it was or with changes",
+     "mlasim replay run.trace --set mla.clock_mhz=600 --set processmla.output_pool_buffers=2"});
+
+} // namespace
+} // namespace mlasim

@@ -1,0 +1,1 @@
+mlasim_add_tests(engine_tests unit)

@@ -1,0 +1,1 @@
+mlasim_add_tests(trace_format_tests unit)

@@ -1,0 +1,10 @@
+# Makes the LTTng sample in traces/samples; see capture.sh.
+pkg_check_modules(LttngUst IMPORTED_TARGET lttng-ust>=2.13)
+if(LttngUst_FOUND)
+  add_library(lttng_span_probes OBJECT EXCLUDE_FROM_ALL probes.c)
+  target_compile_definitions(lttng_span_probes PRIVATE EMIT_SPANS)
+  target_include_directories(lttng_span_probes PRIVATE .)
+  add_executable(lttng_emitter emitter.cpp probes.c)
+  target_include_directories(lttng_emitter PRIVATE .)
+  target_link_libraries(lttng_emitter PRIVATE lttng_span_probes PkgConfig::LttngUst Threads::Threads)
+endif()

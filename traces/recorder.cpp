@@ -1,0 +1,350 @@
+#include "traces/recorder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "traces/codec.h"
+
+namespace mlasim::trace {
+namespace {
+
+std::string bytes_of(const Record& record) {
+  std::string bytes;
+  encode(record, bytes);
+  return bytes;
+}
+
+/// Whether a replay makes such findings afresh, for the settings that it has.
+bool engine_makes(std::string_view finding_kind) {
+  constexpr std::array<std::string_view, 5> kKinds{"pool-exhausted", "loan-limit", "budget",
+                                                   "zero-copy-fallback", "runtime-invariant"};
+  return std::ranges::find(kKinds, finding_kind) != kKinds.end();
+}
+
+} // namespace
+
+Recorder::Recorder(Driver& driver, Writer::Sink sink, const Header& header, RecorderSources sources)
+    : driver_(driver), writer_(std::move(sink), header), sources_(std::move(sources)),
+      threads_(driver.clock(), [this](const Record& record) { write(record); }) {
+  subscribe_to_threads();
+  subscribe_to_pipelines();
+  subscribe_to_memory();
+  driver.events().subscribe<Finding>([this](const Finding& finding) { on_finding(finding); });
+}
+
+void Recorder::write(const Record& record) {
+  if (!recording_) {
+    return;
+  }
+  try {
+    writer_.write(record);
+  } catch (const std::exception&) {
+    // Events come from inside SystemC and destructors, which an exception must not cross.
+    failure_ = std::current_exception();
+    recording_ = false;
+  }
+}
+
+void Recorder::finish() {
+  if (const auto& current = driver_.runtime().current_thread; current && !crashed_) {
+    Thread& thread = threads_[current()];
+    if (threads_.is_free(thread)) {
+      join_ended_threads(thread);
+      threads_.add(thread, Exit{.process = true});
+    }
+  }
+  if (failure_) {
+    std::rethrow_exception(failure_);
+  }
+  if (std::exchange(recording_, false)) {
+    writer_.finish({driver_.clock().now(), crashed_});
+  }
+}
+
+void Recorder::subscribe_to_threads() {
+  EventStream& events = driver_.events();
+  events.subscribe<ThreadStarted>([this](const ThreadStarted& event) {
+    if (event.parent != kNoThread) {
+      on_woken(event.thread, event.parent, Time{});
+    }
+  });
+  events.subscribe<ThreadEnded>([this](const ThreadEnded& event) {
+    Thread& thread = threads_[event.thread];
+    threads_.add(thread, Exit{});
+    ended_.push_back(thread.id);
+  });
+  events.subscribe<ThreadDelayed>([this](const auto& event) { on_delayed(event); });
+  events.subscribe<ThreadWoken>(
+      [this](const ThreadWoken& event) { on_woken(event.thread, event.waker, event.since); });
+}
+
+void Recorder::on_delayed(const ThreadDelayed& event) {
+  using namespace std::chrono_literals;
+  Thread& thread = threads_[event.thread];
+  // sleep_until() is a clock read and a sleep for the rest. So is a sleep_for() that happens to
+  // follow a clock read, but then the span is one that a person chose.
+  const bool chosen_span = thread.just_busy && event.span % 1us == 0ns;
+  thread.just_busy = event.cause == ThreadDelayed::Cause::Busy;
+  if (event.cause != ThreadDelayed::Cause::SleepUntil || chosen_span) {
+    return;
+  }
+  const Time now = driver_.clock().now();
+  const Time deadline = event.span > Duration{0} ? later_by(now, event.span) : now + event.span;
+  const Time previous = thread.deadline.value_or(now);
+  if (deadline < previous) {
+    return; // Out of step with the thread's other deadlines, so it stays a gap.
+  }
+  threads_.add(thread, SleepUntil{deadline - previous});
+  thread.deadline = deadline;
+  thread.ready = std::max(deadline, now);
+}
+
+void Recorder::on_woken(ThreadId thread, ThreadId waker, Time since) {
+  Thread& cause = threads_[waker];
+  Thread& woken = threads_[thread];
+  if (waker != kNoThread && &cause != &woken && threads_.is_free(cause) && !woken.in_call) {
+    threads_.add(cause, Wake{woken.id});
+    threads_.add_from(woken, since, Wait{});
+  }
+}
+
+void Recorder::subscribe_to_pipelines() {
+  EventStream& events = driver_.events();
+  events.subscribe<PipelineBuilt>([this](const auto& event) { on_built(event); });
+  events.subscribe<PushCalled>([this](const auto& event) { on_push(event); });
+  events.subscribe<PushReturned>(
+      [this](const PushReturned& event) { threads_.end_call(threads_[event.caller.thread]); });
+  events.subscribe<PullCalled>([this](const PullCalled& event) {
+    const PullRequest& pull = *event.request;
+    threads_.begin_call(
+        threads_[pull.caller.thread],
+        Pull{event.pipeline, pull.output, std::max(pull.timeout, Duration{0}), pull.caller.site});
+  });
+  events.subscribe<PullReturned>([this](const auto& event) { on_pulled(event); });
+  events.subscribe<LoanReleased>([this](const LoanReleased& event) { on_released(event.loan); });
+  events.subscribe<PipelineClosed>([this](const PipelineClosed& event) {
+    close(event.caller.thread,
+          {event.pipeline, event.stopped ? Closing::Stop : Closing::Input, event.input});
+  });
+  events.subscribe<PipelineDestroyed>([this](const auto& event) {
+    close(kNoThread, {event.pipeline, Closing::Destroy});
+  });
+  events.subscribe<BufferRead>([this](const BufferRead& event) {
+    const BufferRef buffer = ref_to(event.buffer);
+    if (buffer.loan != 0 || event.invalidates) {
+      Thread& thread = threads_[event.caller.thread];
+      threads_.add(thread, Read{buffer});
+      thread.in_call = event.invalidates;
+    }
+  });
+  events.subscribe<CallerWorked>([this](const CallerWorked& event) {
+    threads_.begin_call(threads_[event.caller.thread], Work{*event.work});
+  });
+  events.subscribe<CallerSubmitted>([this](const auto& event) { on_submitted(event); });
+  events.subscribe<CallerResumed>(
+      [this](const CallerResumed& event) { threads_.end_call(threads_[event.caller.thread]); });
+}
+
+void Recorder::subscribe_to_memory() {
+  EventStream& events = driver_.events();
+  events.subscribe<MemoryEvent>([this](const MemoryEvent& event) { on_memory(event); });
+  // Memory that is only accounted for has no events of its own.
+  events.subscribe<OwnBufferChanged>([this](const OwnBufferChanged& event) {
+    if (event.request != nullptr) {
+      on_allocated({event.buffer, event.request->size, event.request->heap});
+    } else {
+      on_freed(event.buffer);
+    }
+  });
+  events.subscribe<CacheMaintained>([this](const CacheMaintained& event) {
+    if (!engine_at_work()) {
+      threads_.add(acting(),
+                   Maintain{event.action, ref_to(event.region.buffer), event.region.size});
+    }
+  });
+}
+
+void Recorder::on_memory(const MemoryEvent& event) {
+  MemoryObserved record{driver_.clock().now(), event};
+  map_ids(
+      record.event, [this](NameId name) { return defined_name(name); }, std::identity{});
+  write(record);
+  if (const auto* made = std::get_if<BufferAllocated>(&event);
+      made != nullptr && !engine_at_work()) {
+    on_allocated({made->buffer, made->size, made->heap});
+  } else if (const auto* freed = std::get_if<BufferFreed>(&event)) {
+    on_freed(freed->buffer);
+  }
+}
+
+void Recorder::on_allocated(const Allocate& step) {
+  if (allocations_.insert(step.buffer).second) {
+    threads_.add(acting(), step);
+  }
+}
+
+void Recorder::on_freed(BufferId buffer) {
+  if (allocations_.erase(buffer) != 0) {
+    threads_.add(acting(), Free{buffer});
+  }
+}
+
+ThreadLog::Thread& Recorder::acting(ThreadId caller) {
+  if (const auto& current = driver_.runtime().current_thread; current && caller == kNoThread) {
+    caller = current();
+  }
+  Thread& thread = threads_[caller];
+  return threads_.is_free(thread) ? thread : threads_.beside(caller);
+}
+
+void Recorder::on_built(const PipelineBuilt& event) {
+  SpecDefined definition{0, *event.spec};
+  for (NodeSpec& node : definition.spec.nodes) {
+    auto* job = std::get_if<JobSpec>(&node.role);
+    if (job != nullptr && std::ranges::count(job->program->ops, OpKind::Tiled, &Op::kind) > 0) {
+      auto program = std::make_shared<JobProgram>(*job->program);
+      for (Op& op : program->ops) {
+        if (op.kind == OpKind::Tiled) {
+          op.params = TiledParams{.recorded = sources_.demand_of(op)};
+        }
+      }
+      job->program = std::move(program);
+    }
+  }
+  const auto [known, fresh] =
+      definitions_.try_emplace(bytes_of(definition), definitions_.size() + 1);
+  if (fresh) {
+    definition.id = known->second;
+    write(definition);
+  }
+  threads_.add(acting(event.caller.thread),
+               Build{event.pipeline, known->second, event.caller.site});
+}
+
+NameId Recorder::defined_name(NameId name) {
+  if (name != 0 && names_.insert(name).second) {
+    write(NameDefined{name, driver_.names()[name]});
+  }
+  return name;
+}
+
+std::uint32_t Recorder::defined_layout(const Frame& frame) {
+  const auto desc_of = [](const FrameTensor& tensor) -> const TensorDesc& { return *tensor.desc; };
+  if (last_layout_id_ != 0 && std::ranges::equal(frame.tensors, last_layout_, {}, desc_of)) {
+    return last_layout_id_;
+  }
+  last_layout_.clear();
+  std::ranges::transform(frame.tensors, std::back_inserter(last_layout_), desc_of);
+  const auto [known, fresh] =
+      definitions_.try_emplace(bytes_of(LayoutDefined{0, last_layout_}), definitions_.size() + 1);
+  if (fresh) {
+    write(LayoutDefined{known->second, last_layout_});
+  }
+  return last_layout_id_ = known->second;
+}
+
+BufferRef Recorder::ref_to(BufferId buffer) const {
+  const auto known = buffers_.find(buffer);
+  return known != buffers_.end() ? known->second : BufferRef{0, buffer};
+}
+
+void Recorder::on_push(const PushCalled& event) {
+  const Frame& frame = *event.frame;
+  const PushRequest& request = *event.request;
+  Push push{.pipeline = event.pipeline,
+            .input = request.input,
+            .wait = request.wait,
+            .timeout = std::max(request.timeout, Duration{0}),
+            .site = request.caller.site,
+            .layout = defined_layout(frame),
+            .stream = defined_name(frame.stream),
+            .number = frame.number,
+            .pts_ns = frame.pts_ns,
+            .trial = frame.trial,
+            .failed = frame.failure != nullptr};
+  for (std::size_t index = 0; index < frame.tensors.size(); ++index) {
+    if (const auto& buffer = frame.tensors[index].buffer) {
+      push.buffers.resize(frame.tensors.size());
+      push.buffers[index] = ref_to(buffer->region().buffer);
+    }
+  }
+  threads_.begin_call(threads_[request.caller.thread], std::move(push));
+}
+
+void Recorder::on_pulled(const PullReturned& event) {
+  const ThreadId puller = event.request->caller.thread;
+  Thread& thread = threads_[puller];
+  threads_.end_call(thread);
+  threads_.add(thread, Pulled{outcome_of(event.result->status), event.loan});
+  if (event.loan == 0) {
+    return;
+  }
+  Loan& loan = loans_[event.loan] = {puller, driver_.clock().now()};
+  for (const FrameTensor& tensor : event.result->frame.tensors) {
+    const BufferId buffer = tensor.buffer ? tensor.buffer->region().buffer : 0;
+    buffers_[buffer] = {event.loan, loan.buffers.size()};
+    loan.buffers.push_back(buffer);
+  }
+}
+
+void Recorder::on_released(std::uint64_t id) {
+  const auto held = loans_.extract(id);
+  if (held.empty()) {
+    return;
+  }
+  const Loan& loan = held.mapped();
+  for (const BufferId buffer : loan.buffers) {
+    if (ref_to(buffer).loan == id) {
+      buffers_.erase(buffer);
+    }
+  }
+  const Duration hold = driver_.clock().now() - loan.since;
+  const auto& current = driver_.runtime().current_thread;
+  Thread& thread = threads_[current ? current() : loan.puller];
+  const bool by_thread = current ? !engine_at_work() : thread.ready == driver_.clock().now();
+  if (by_thread && threads_.is_free(thread)) {
+    threads_.add(thread, Release{id});
+  } else {
+    // A timer or another pipeline let go of it: what carries over is how long it was held.
+    threads_.add_from(threads_.beside(loan.puller), Time{}, Release{id, hold});
+  }
+}
+
+void Recorder::on_submitted(const CallerSubmitted& event) {
+  const Job& job = *event.job;
+  Submit submit{*job.program, {}, ref_to(job.output.buffer), job.before, job.after};
+  for (const JobInput& input : job.inputs) {
+    submit.inputs.push_back(ref_to(input.region.buffer));
+  }
+  threads_.begin_call(threads_[event.caller.thread], std::move(submit));
+}
+
+void Recorder::close(ThreadId caller, Close step) {
+  Thread& thread = acting(caller);
+  join_ended_threads(thread);
+  threads_.add(thread, step);
+}
+
+/// A join that did not have to wait leaves no event, yet in a slower replay it would wait.
+void Recorder::join_ended_threads(Thread& thread) {
+  for (const ThreadId ended : std::exchange(ended_, {})) {
+    if (ended != thread.id) {
+      threads_.add(thread, Join{ended});
+    }
+  }
+}
+
+void Recorder::on_finding(const Finding& finding) {
+  crashed_ = crashed_ || finding.kind == "crash";
+  for (const Finding::Note& note : finding.notes) {
+    if (recording_ && note.site != 0 && stacks_.insert(note.site).second) {
+      write(StackDefined{note.site, sources_.stack_of(note.site)});
+    }
+  }
+  constexpr int kMaxRecordsOfAKind = 1000;
+  if (!engine_makes(finding.kind) && ++findings_[finding.kind] <= kMaxRecordsOfAKind) {
+    write(FindingMade{driver_.clock().now(), finding});
+  }
+}
+
+} // namespace mlasim::trace

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "runtime/driver/thread_events.h"
+#include "runtime/engine/pipeline_events.h"
+#include "traces/thread_log.h"
+
+namespace mlasim::trace {
+
+/// What the recorder cannot learn from events.
+struct RecorderSources {
+  std::function<std::vector<StackLine>(Site)> stack_of;
+  std::function<TiledDemand(const Op&)> demand_of;
+};
+
+/// Writes the causes behind a run's events as a trace.
+class Recorder {
+public:
+  /// Subscribes to the driver's events, so it must live for as long as they are emitted.
+  Recorder(Driver& driver, Writer::Sink sink, const Header& header, RecorderSources sources);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  /// Ends the trace; later events are ignored. A write that failed during the run throws here.
+  void finish();
+
+private:
+  using Thread = ThreadLog::Thread;
+
+  struct Loan {
+    ThreadId puller = 0;
+    Time since{};
+    std::vector<BufferId> buffers; ///< By tensor.
+  };
+
+  void subscribe_to_threads();
+  void subscribe_to_pipelines();
+  void subscribe_to_memory();
+  void write(const Record& record);
+
+  void on_delayed(const ThreadDelayed& event);
+  void on_woken(ThreadId thread, ThreadId waker, Time since);
+  void on_built(const PipelineBuilt& event);
+  void on_push(const PushCalled& event);
+  void on_pulled(const PullReturned& event);
+  void on_released(std::uint64_t id);
+  void on_submitted(const CallerSubmitted& event);
+  void on_memory(const MemoryEvent& event);
+  void on_allocated(const Allocate& step);
+  void on_freed(BufferId buffer);
+  void on_finding(const Finding& finding);
+  void close(ThreadId caller, Close step);
+  void join_ended_threads(Thread& thread);
+
+  /// The thread that does what an event without a caller tells of.
+  Thread& acting(ThreadId caller = kNoThread);
+  [[nodiscard]] bool engine_at_work() const { return driver_.runtime().engine_depth > 0; }
+  [[nodiscard]] BufferRef ref_to(BufferId buffer) const;
+  NameId defined_name(NameId name);
+  std::uint32_t defined_layout(const Frame& frame);
+
+  Driver& driver_;
+  Writer writer_;
+  RecorderSources sources_;
+  ThreadLog threads_;
+  bool recording_ = true;
+  bool crashed_ = false;
+  std::exception_ptr failure_;
+
+  std::vector<ThreadId> ended_; ///< And not yet joined.
+  std::unordered_map<std::uint64_t, Loan> loans_;
+  std::unordered_map<BufferId, BufferRef> buffers_; ///< Those that the program has.
+  std::unordered_set<BufferId> allocations_;        ///< Made outside the engine.
+  std::unordered_set<NameId> names_;
+  std::unordered_set<Site> stacks_;
+  std::map<std::string, int> findings_;              ///< Counts, by kind.
+  std::map<std::string, std::uint32_t> definitions_; ///< Layouts and specs, by their bytes.
+  std::vector<TensorDesc> last_layout_;
+  std::uint32_t last_layout_id_ = 0;
+};
+
+} // namespace mlasim::trace

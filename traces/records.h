@@ -1,0 +1,223 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "firmware_stubs/memory/memory_events.h"
+#include "runtime/engine/pipeline.h"
+
+// The records of a trace. docs/trace-format.md lays out their bytes, and traces/codec.h their
+// fields. Stored traces must keep opening: add records and enumerators at the end only.
+namespace mlasim::trace {
+
+enum class Origin : std::uint8_t { Program, Scenario, Capture };
+
+struct Header {
+  Origin origin = Origin::Program;
+  std::string subject;
+  std::string platform; ///< As a profile, with every value.
+  std::uint64_t seed = 0;
+  std::vector<std::string> faults;
+  std::vector<std::string> notes; ///< Repeated as caveats by a replay.
+};
+
+// Definitions. Each comes before the first record that uses its id.
+
+struct NameDefined {
+  NameId id = 0;
+  std::string text;
+};
+
+struct LayoutDefined {
+  std::uint32_t id = 0;
+  std::vector<TensorDesc> tensors;
+};
+
+struct SpecDefined {
+  std::uint32_t id = 0;
+  PipelineSpec spec;
+};
+
+struct StackLine {
+  std::string function;
+  std::string file;
+  std::int64_t line = 0;
+};
+
+/// The exception: a stack is written when a finding first cites it.
+struct StackDefined {
+  Site site = 0;
+  std::vector<StackLine> lines;
+};
+
+// What a thread does.
+
+/// Until another thread's Wake. Wakes are counted, so one that comes early is not lost.
+struct Wait {};
+
+struct Wake {
+  ThreadId thread = 0;
+};
+
+/// Until that thread has done its last step.
+struct Join {
+  ThreadId thread = 0;
+};
+
+/// `span` counts from the thread's previous deadline; the first time, from now.
+struct SleepUntil {
+  Duration span{};
+};
+
+struct Build {
+  std::uint32_t pipeline = 0;
+  std::uint32_t spec = 0;
+  Site site = 0;
+};
+
+/// A buffer that a thread uses: a tensor of a loan, or else an allocation of the program's own.
+struct BufferRef {
+  std::uint64_t loan = 0;
+  std::uint64_t index = 0; ///< The tensor, or the BufferId; with no loan, 0 is host memory.
+};
+
+struct Push {
+  std::uint32_t pipeline = 0;
+  NodeIndex input = 0;
+  bool wait = true;
+  Duration timeout = kNever;
+  Site site = 0;
+  std::uint32_t layout = 0;
+  std::vector<BufferRef> buffers; ///< Empty if every tensor is in host memory.
+  NameId stream = 0;
+  std::int64_t number = -1;
+  std::int64_t pts_ns = -1;
+  bool trial = false;
+  bool failed = false; ///< The API had already refused its contents.
+  std::vector<MeasuredStep> measured;
+};
+
+struct Pull {
+  std::uint32_t pipeline = 0;
+  NodeIndex output = 0;
+  Duration timeout = kNever;
+  Site site = 0;
+};
+
+enum class PullOutcome : std::uint8_t { Frame, Nothing, End };
+
+constexpr PullOutcome outcome_of(PullResult::Status status) {
+  using enum PullResult::Status;
+  if (status == Delivered || status == FrameFailed) {
+    return PullOutcome::Frame;
+  }
+  return status == TimedOut || status == LoanLimit ? PullOutcome::Nothing : PullOutcome::End;
+}
+
+/// How the pull before it ended; absent if it never did.
+struct Pulled {
+  PullOutcome outcome = PullOutcome::Frame;
+  std::uint64_t loan = 0;
+};
+
+struct Read {
+  BufferRef buffer;
+};
+
+/// Once the loan has been held for `hold`.
+struct Release {
+  std::uint64_t loan = 0;
+  Duration hold{};
+};
+
+struct Work {
+  CpuWork work;
+};
+
+/// A job outside any pipeline, such as a DMA copy.
+struct Submit {
+  JobProgram program;
+  std::vector<BufferRef> inputs;
+  BufferRef output;
+  CpuWork before;
+  CpuWork after;
+};
+
+struct Allocate {
+  BufferId buffer = 0;
+  std::uint64_t size = 0;
+  Heap heap = Heap::Contiguous;
+};
+
+struct Free {
+  BufferId buffer = 0;
+};
+
+struct Maintain {
+  CacheMaintained::Action action = CacheMaintained::Action::Flush;
+  BufferRef buffer;
+  std::uint64_t size = 0;
+};
+
+enum class Closing : std::uint8_t { Input, Stop, Destroy };
+
+struct Close {
+  std::uint32_t pipeline = 0;
+  Closing how = Closing::Input;
+  std::optional<NodeIndex> input;
+};
+
+/// The thread's last step, or with `process` the run's.
+struct Exit {
+  bool process = false;
+};
+
+using Action = std::variant<Wait, Wake, Join, SleepUntil, Build, Push, Pull, Pulled, Read, Release,
+                            Work, Submit, Allocate, Free, Maintain, Close, Exit>;
+
+struct Step {
+  ThreadId thread = 0;
+  Duration gap{}; ///< Slept or spent since the thread's previous step ended.
+  Action action;
+};
+
+/// A replay repeats it unless its own checks find the same.
+struct FindingMade {
+  Time time{};
+  Finding finding;
+};
+
+/// What the hazard checks saw. It takes no part in a replay's timing.
+struct MemoryObserved {
+  Time time{};
+  MemoryEvent event;
+};
+
+template <typename MapName, typename MapSite> struct IdMapper {
+  const MapName& map_name;
+  const MapSite& map_site;
+
+  void number(const auto& /*value*/) const {}
+  void name(NameId& id) const { id = map_name(id); }
+  void site(Site& id) const { id = map_site(id); }
+};
+
+/// Replaces each name and each site in `event` by what the functions give for it.
+template <typename MapName, typename MapSite>
+void map_ids(MemoryEvent& event, const MapName& map_name, const MapSite& map_site) {
+  const IdMapper<MapName, MapSite> mapper{map_name, map_site};
+  std::visit([&](auto& held) { held.fields(mapper); }, event);
+}
+
+struct End {
+  Time time{};
+  bool crashed = false;
+};
+
+using Record = std::variant<Header, NameDefined, LayoutDefined, SpecDefined, StackDefined, Step,
+                            FindingMade, End, MemoryObserved>;
+
+} // namespace mlasim::trace

@@ -1,0 +1,222 @@
+// The replayer's scheduling, and the steps that only order threads.
+#include "traces/replayer.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <utility>
+
+namespace mlasim::trace {
+namespace {
+
+bool holds_frames(const Pipeline& pipeline) {
+  const PipelineCounters& count = pipeline.counters();
+  return count.inputs_enqueued >
+         count.outputs_pulled + count.inputs_dropped + count.outputs_dropped + count.link_drops;
+}
+
+} // namespace
+
+Replayer::Replayer(Chip& chip, Trace& trace, std::function<Site(Site)> site_of)
+    : chip_(chip), clock_(chip.clock()), trace_(trace), site_of_(std::move(site_of)),
+      threads_run_last_(trace.header.origin == Origin::Program), threads_(trace.thread_count()) {
+  for (const auto& [id, text] : trace.names) {
+    names_[id] = chip.names().intern(text);
+  }
+  for (const auto& [id, tensors] : trace.layouts) {
+    std::vector<FrameTensor>& layout = layouts_[id];
+    for (const TensorDesc& tensor : tensors) {
+      layout.push_back({std::make_shared<TensorDesc>(tensor), tensor.bytes()});
+    }
+  }
+}
+
+Replayer::~Replayer() {
+  over_ = true;
+  pipelines_.clear();
+}
+
+std::vector<Finding::Note> Replayer::run() {
+  // A scenario was cut off at its duration; a program ends by itself.
+  const bool timed = trace_.end && trace_.header.origin == Origin::Scenario && trace_.ends_running;
+  running_ready_ = true;
+  for (ThreadId id = 0; id < threads_.size(); ++id) {
+    threads_[id].id = id;
+    advance(threads_[id]);
+  }
+  running_ready_ = false;
+  for (run_ready(); !over_; run_ready()) {
+    const Chip::Halt halt = chip_.run(timed ? trace_.end->time : kNever);
+    if (halt != Chip::Halt::Paused && ready_.empty() && (timed || !break_standstill())) {
+      break;
+    }
+  }
+  if (failure_) {
+    std::rethrow_exception(failure_);
+  }
+  return std::exchange(over_, true) || timed ? std::vector<Finding::Note>{} : endless_waits();
+}
+
+void Replayer::advance(Thread& thread) {
+  if (trace_.peek(thread.id) == nullptr) {
+    thread.state = State::Finished;
+    announce_news();
+    return;
+  }
+  thread.current = trace_.take(thread.id);
+  thread.excused = false;
+  const Duration gap = thread.skipping ? Duration{0} : thread.current.step.gap;
+  ready_at(thread, later_by(clock_.now(), gap));
+}
+
+void Replayer::ready_at(Thread& thread, Time when) {
+  thread.state = State::Running;
+  if (when <= clock_.now()) {
+    make_ready(thread);
+  } else if (when != kNever) {
+    ++sleepers_;
+    clock_.at(when, [this, &thread] {
+      --sleepers_;
+      guarded([&] { make_ready(thread); });
+    });
+  }
+}
+
+void Replayer::make_ready(Thread& thread) {
+  thread.state = State::Running;
+  ready_.emplace(thread.current.position, thread.id);
+  if (running_ready_) {
+    return;
+  }
+  if (threads_run_last_) {
+    chip_.pause();
+  } else {
+    run_ready();
+  }
+}
+
+void Replayer::run_ready() {
+  running_ready_ = true;
+  while (!ready_.empty() && !over_) {
+    Thread& thread = threads_[ready_.top().second];
+    ready_.pop();
+    if (std::visit([&](const auto& step) { return perform(thread, step); },
+                   thread.current.step.action)) {
+      advance(thread);
+    }
+  }
+  running_ready_ = false;
+}
+
+Callback Replayer::then_advance(Thread& thread) {
+  thread.state = State::Calling;
+  return [this, &thread] { guarded([&] { advance(thread); }); };
+}
+
+void Replayer::block_until_news(Thread& thread) {
+  thread.state = State::Waiting;
+  awaiting_news_.push_back(&thread);
+}
+
+/// A pipeline has been built or a thread has finished.
+void Replayer::announce_news() {
+  for (Thread* thread : std::exchange(awaiting_news_, {})) {
+    make_ready(*thread);
+  }
+}
+
+/// Nothing is left to happen. Unless that is a true deadlock, it is because a thread waits for a
+/// frame, or a sign of one, that this run has dropped; the earliest such wait is excused.
+bool Replayer::break_standstill() {
+  Thread* earliest = nullptr;
+  for (Thread& thread : threads_) {
+    const auto* pull = std::get_if<Pull>(&thread.current.step.action);
+    if (thread.state == State::Calling && pull != nullptr &&
+        holds_frames(*pipelines_[pull->pipeline])) {
+      return false;
+    }
+    const bool idle_pull =
+        thread.state == State::Calling && pull != nullptr && trace_.peek(thread.id) != nullptr;
+    if ((thread.state == State::Waiting || idle_pull) &&
+        (earliest == nullptr || thread.current.position < earliest->current.position)) {
+      earliest = &thread;
+    }
+  }
+  if (earliest == nullptr) {
+    return false;
+  }
+  running_ready_ = true;
+  earliest->excused = true;
+  if (earliest->state == State::Calling) {
+    const Pull& pull = std::get<Pull>(earliest->current.step.action);
+    pipelines_[pull.pipeline]->expire_pull(pull.output);
+  } else {
+    std::erase(awaiting_news_, earliest);
+    make_ready(*earliest);
+  }
+  running_ready_ = false;
+  return true;
+}
+
+std::vector<Finding::Note> Replayer::endless_waits() const {
+  std::vector<Finding::Note> notes;
+  for (const Thread& thread : threads_) {
+    const auto* pull = std::get_if<Pull>(&thread.current.step.action);
+    const auto* push = std::get_if<Push>(&thread.current.step.action);
+    if (thread.state != State::Calling || (pull == nullptr && push == nullptr)) {
+      continue;
+    }
+    const Pipeline& pipeline = *pipelines_.at(pull != nullptr ? pull->pipeline : push->pipeline);
+    if (holds_frames(pipeline)) {
+      std::vector<Finding::Note> chain =
+          pipeline.explain_wait(pull != nullptr ? pull->output : push->input);
+      chain.front() = {fmt::format("thread {} waits {}", thread.id, chain.front().text),
+                       site_of_(pull != nullptr ? pull->site : push->site)};
+      notes.insert(notes.end(), chain.begin(), chain.end());
+    }
+  }
+  return notes;
+}
+
+bool Replayer::perform(Thread& thread, const Wait& /*step*/) {
+  thread.habits.last_frame.reset();
+  if (thread.wakes > 0) {
+    --thread.wakes;
+    return true;
+  }
+  thread.state = State::Waiting;
+  return thread.excused;
+}
+
+bool Replayer::perform(Thread& /*thread*/, const Wake& step) {
+  Thread& woken = threads_[step.thread];
+  ++woken.wakes;
+  if (woken.state == State::Waiting && std::holds_alternative<Wait>(woken.current.step.action)) {
+    make_ready(woken);
+  }
+  return true;
+}
+
+bool Replayer::perform(Thread& thread, const Join& step) {
+  if (threads_[step.thread].state == State::Finished || thread.excused) {
+    return true;
+  }
+  block_until_news(thread);
+  return false;
+}
+
+bool Replayer::perform(Thread& thread, const SleepUntil& step) {
+  if (thread.excused) {
+    return true;
+  }
+  thread.deadline = later_by(thread.deadline.value_or(clock_.now()), step.span);
+  thread.excused = true; // The step is performed again when the sleep is over.
+  ready_at(thread, thread.skipping ? clock_.now() : *thread.deadline);
+  return false;
+}
+
+bool Replayer::perform(Thread& /*thread*/, const Exit& step) {
+  over_ = over_ || step.process;
+  return true;
+}
+
+} // namespace mlasim::trace

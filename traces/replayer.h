@@ -1,0 +1,153 @@
+#pragma once
+
+#include <deque>
+#include <exception>
+#include <map>
+#include <memory>
+#include <queue>
+#include <unordered_map>
+
+#include "firmware_stubs/chip.h"
+#include "traces/trace.h"
+
+namespace mlasim::trace {
+
+/// Plays a trace's threads against real pipelines. Each thread does its recorded steps in order and
+/// takes as long over them as the chip now makes it.
+class Replayer {
+public:
+  /// `site_of` gives the site for one that the trace names.
+  Replayer(Chip& chip, Trace& trace, std::function<Site(Site)> site_of);
+  Replayer(const Replayer&) = delete;
+  Replayer& operator=(const Replayer&) = delete;
+  ~Replayer();
+
+  /// Returns the waits that can never end; none if the run ended as recorded. Throws InputError if
+  /// a pipeline cannot be built.
+  std::vector<Finding::Note> run();
+
+private:
+  /// What a thread has lately done with a frame; it does the same with one that the recording did
+  /// not deliver.
+  struct Habits {
+    bool pushes = false;
+    bool polls = false;
+    bool reads = false;
+    Duration poll_gap{};
+    Duration hold{};
+    Duration per_frame{};
+    std::optional<Time> last_frame; ///< Unset once it has waited for anything else since.
+  };
+
+  enum class State : std::uint8_t { Running, Waiting, Calling, Finished };
+
+  struct Thread {
+    ThreadId id = 0;
+    PlacedStep current;
+    State state = State::Running;
+    std::uint64_t wakes = 0;
+    bool excused = false;  ///< From a wait that nothing will end.
+    bool skipping = false; ///< Over frames that this run does not have.
+    std::optional<Time> deadline;
+    Habits habits;
+    /// Frames pulled beyond the recording so far, by pipeline and output.
+    std::map<std::pair<std::uint32_t, NodeIndex>, std::int64_t> surplus;
+    std::unique_ptr<Job> job; ///< Of a Submit, with its program.
+    std::shared_ptr<void> loaded;
+  };
+
+  struct Loan {
+    std::vector<FrameTensor> tensors;
+    Thread* puller = nullptr; ///< Null until it is delivered.
+    Thread* releaser = nullptr;
+    Time since{};
+  };
+
+  // Scheduling.
+  void advance(Thread& thread);
+  void ready_at(Thread& thread, Time when);
+  void make_ready(Thread& thread);
+  void run_ready();
+  void block_until_news(Thread& thread);
+  void announce_news();
+  bool break_standstill();
+  [[nodiscard]] std::vector<Finding::Note> endless_waits() const;
+
+  // Each returns whether the step is over; otherwise it has arranged to go on.
+  bool perform(Thread& thread, const Wait& step);
+  bool perform(Thread& thread, const Wake& step);
+  bool perform(Thread& thread, const Join& step);
+  bool perform(Thread& thread, const SleepUntil& step);
+  bool perform(Thread& thread, const Exit& step);
+  bool perform(Thread& thread, const Build& step);
+  bool perform(Thread& thread, const Close& step);
+  bool perform(Thread& thread, const Push& step);
+  bool perform(Thread& thread, const Read& step);
+  bool perform(Thread& thread, const Release& step);
+  bool perform(Thread& thread, const Work& step);
+  bool perform(Thread& thread, const Submit& step);
+  bool perform(Thread& thread, const Allocate& step);
+  bool perform(Thread& thread, const Free& step);
+  bool perform(Thread& thread, const Maintain& step);
+  bool perform(Thread& thread, const Pull& step);
+  bool perform(Thread& thread, const Pulled& step);
+
+  // Pulls that end otherwise than they did when recorded.
+  void on_pull_result(Thread& thread, PullResult& result);
+  void hold(Thread& thread, std::uint64_t loan, std::vector<FrameTensor> tensors);
+  bool skip_empty_polls(Thread& thread);
+  void consume_surplus(Thread& thread, std::vector<FrameTensor> tensors);
+  bool pull_again(Thread& thread);
+  template <typename Kind> const Kind* upcoming(const Thread& thread, std::size_t ahead = 0) {
+    const PlacedStep* next = trace_.peek(thread.id, ahead);
+    return next != nullptr ? std::get_if<Kind>(&next->step.action) : nullptr;
+  }
+
+  /// Null if the thread must wait for it to be built; points to null once it is destroyed.
+  std::unique_ptr<Pipeline>* pipeline_for(Thread& thread, std::uint32_t id);
+  std::shared_ptr<Buffer> find_buffer(const BufferRef& ref);
+  std::shared_ptr<Buffer> buffer_of_size(const BufferRef& ref, std::uint64_t bytes);
+  Callback then_advance(Thread& thread);
+  template <typename Action> void guarded(const Action& action);
+
+  Chip& chip_;
+  Clock& clock_;
+  Trace& trace_;
+  std::function<Site(Site)> site_of_;
+  /// A program's threads run after the chip's events of an instant; a scenario's among them.
+  bool threads_run_last_;
+  std::deque<Thread> threads_;
+  using Turn = std::pair<std::uint64_t, ThreadId>;
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> ready_;
+  std::vector<Thread*> awaiting_news_;
+  bool running_ready_ = false;
+  bool over_ = false;
+  std::exception_ptr failure_;
+  std::size_t sleepers_ = 0;
+  Time last_progress_{};
+  std::uint64_t fruitless_pulls_ = 0;
+
+  std::unordered_map<NameId, NameId> names_;
+  std::unordered_map<std::uint32_t, std::vector<FrameTensor>> layouts_;
+  std::map<std::uint32_t, std::unique_ptr<Pipeline>> pipelines_;
+  std::unordered_map<std::uint64_t, Loan> loans_;
+  std::multimap<Time, std::vector<FrameTensor>> surplus_held_;
+  std::map<std::uint64_t, std::shared_ptr<Buffer>> allocations_;
+  std::shared_ptr<Buffer> stand_in_;
+};
+
+/// An exception must not cross SystemC; run() throws it.
+template <typename Action> void Replayer::guarded(const Action& action) {
+  if (over_) {
+    return;
+  }
+  try {
+    action();
+  } catch (const std::exception&) {
+    failure_ = std::current_exception();
+    over_ = true;
+    chip_.pause();
+  }
+}
+
+} // namespace mlasim::trace

@@ -1,0 +1,189 @@
+// The replayer's steps that call the runtime, pulls aside.
+#include <fmt/core.h>
+
+#include "runtime/support/input_error.h"
+#include "traces/replayer.h"
+
+namespace mlasim::trace {
+
+std::unique_ptr<Pipeline>* Replayer::pipeline_for(Thread& thread, std::uint32_t id) {
+  const auto found = pipelines_.find(id);
+  if (found != pipelines_.end()) {
+    return &found->second;
+  }
+  if (thread.excused) {
+    return &pipelines_[id];
+  }
+  block_until_news(thread);
+  return nullptr;
+}
+
+std::shared_ptr<Buffer> Replayer::find_buffer(const BufferRef& ref) {
+  if (ref.loan == 0) {
+    const auto own = allocations_.find(ref.index);
+    return own != allocations_.end() ? own->second : nullptr;
+  }
+  const auto loan = loans_.find(ref.loan);
+  return loan != loans_.end() && ref.index < loan->second.tensors.size()
+             ? loan->second.tensors[ref.index].buffer
+             : nullptr;
+}
+
+/// The recorded buffer, or a stand-in if this run does not have it.
+std::shared_ptr<Buffer> Replayer::buffer_of_size(const BufferRef& ref, std::uint64_t bytes) {
+  const auto fits = [&](const std::shared_ptr<Buffer>& buffer) {
+    return buffer && buffer->region().buffer != 0 && buffer->region().size >= bytes;
+  };
+  if (std::shared_ptr<Buffer> buffer = find_buffer(ref); fits(buffer)) {
+    return buffer;
+  }
+  if (!fits(stand_in_)) {
+    stand_in_ =
+        allocate_buffer(chip_, {.size = std::max<std::uint64_t>(bytes, 1), .owner = "the program"});
+  }
+  if (!stand_in_) {
+    throw InputError("no device memory is left for a buffer that the program used");
+  }
+  return stand_in_;
+}
+
+bool Replayer::perform(Thread& thread, const Build& step) {
+  try {
+    pipelines_[step.pipeline] = std::make_unique<Pipeline>(chip_, trace_.specs.at(step.spec),
+                                                           Caller{thread.id, site_of_(step.site)});
+  } catch (const BuildError& error) {
+    throw InputError(fmt::format("[{}] {}", error.fault.code, error.what()));
+  }
+  announce_news();
+  return true;
+}
+
+bool Replayer::perform(Thread& thread, const Close& step) {
+  std::unique_ptr<Pipeline>* pipeline = pipeline_for(thread, step.pipeline);
+  if (pipeline == nullptr || !*pipeline) {
+    return pipeline != nullptr;
+  }
+  if (step.how == Closing::Input) {
+    (*pipeline)->close_input(step.input);
+  } else if (step.how == Closing::Stop) {
+    (*pipeline)->stop();
+  } else {
+    pipeline->reset();
+  }
+  return true;
+}
+
+bool Replayer::perform(Thread& thread, const Push& step) {
+  std::unique_ptr<Pipeline>* pipeline = pipeline_for(thread, step.pipeline);
+  if (pipeline == nullptr || !*pipeline) {
+    return pipeline != nullptr;
+  }
+  thread.habits.pushes = true;
+  thread.habits.last_frame.reset();
+  thread.skipping = false;
+  last_progress_ = clock_.now();
+  fruitless_pulls_ = 0;
+
+  Frame frame{.tensors = layouts_[step.layout],
+              .stream = step.stream != 0 ? names_[step.stream] : 0,
+              .number = step.number,
+              .pts_ns = step.pts_ns,
+              .trial = step.trial};
+  for (std::size_t index = 0; index < step.buffers.size(); ++index) {
+    const BufferRef& ref = step.buffers[index];
+    if (ref.loan != 0 || ref.index != 0) {
+      frame.tensors[index].buffer = buffer_of_size(ref, frame.tensors[index].bytes);
+    }
+  }
+  if (!step.measured.empty()) {
+    frame.measured = std::make_shared<std::vector<MeasuredStep>>(step.measured);
+  }
+  if (step.failed) {
+    frame.failure = std::make_shared<RunFault>();
+  }
+  thread.state = State::Calling;
+  (*pipeline)->push({step.input, step.wait, step.timeout, {thread.id, site_of_(step.site)}},
+                    std::move(frame),
+                    [this, &thread](PushResult) { guarded([&] { advance(thread); }); });
+  return false;
+}
+
+bool Replayer::perform(Thread& thread, const Read& step) {
+  thread.habits.reads = true;
+  const std::shared_ptr<Buffer> buffer = find_buffer(step.buffer);
+  if (!buffer || !buffer->device_produced()) {
+    return true;
+  }
+  read_on_cpu(chip_, *buffer, {thread.id}, then_advance(thread));
+  return false;
+}
+
+bool Replayer::perform(Thread& thread, const Release& step) {
+  Loan& loan = loans_[step.loan];
+  if (loan.puller == nullptr && !thread.excused) {
+    loan.releaser = &thread;
+    thread.state = State::Waiting;
+    return false;
+  }
+  if (loan.puller != nullptr && !loan.tensors.empty()) {
+    if (const Time due = later_by(loan.since, step.hold); due > clock_.now()) {
+      ready_at(thread, due);
+      return false;
+    }
+    loan.puller->habits.hold = clock_.now() - loan.since;
+  }
+  loans_.erase(step.loan);
+  return true;
+}
+
+bool Replayer::perform(Thread& thread, const Work& step) {
+  if (thread.skipping) {
+    return true;
+  }
+  work_on_cpu(chip_, step.work, {thread.id}, then_advance(thread));
+  return false;
+}
+
+bool Replayer::perform(Thread& thread, const Submit& step) {
+  const auto program = std::make_shared<const JobProgram>(step.program);
+  thread.loaded = chip_.load(program, chip_.names().intern(program->name));
+  thread.job = std::make_unique<Job>(Job{.program = program.get(),
+                                         .tag = {chip_.names().intern(program->name)},
+                                         .before = step.before,
+                                         .after = step.after,
+                                         .done = then_advance(thread)});
+  const auto region_of = [&](const BufferRef& ref, std::uint64_t bytes) {
+    return Region{buffer_of_size(ref, bytes)->region().buffer, 0, bytes};
+  };
+  for (std::size_t index = 0; index < step.inputs.size(); ++index) {
+    const TensorDesc& input = program->inputs[index];
+    thread.job->inputs.push_back({region_of(step.inputs[index], input.bytes()), &input});
+  }
+  thread.job->output = region_of(step.output, program->output_bytes);
+  submit_for_caller(chip_, *thread.job, {thread.id});
+  return false;
+}
+
+bool Replayer::perform(Thread& /*thread*/, const Allocate& step) {
+  allocations_[step.buffer] =
+      allocate_buffer(chip_, {.size = step.size, .heap = step.heap, .owner = "the program"});
+  return true;
+}
+
+bool Replayer::perform(Thread& /*thread*/, const Free& step) {
+  allocations_.erase(step.buffer);
+  return true;
+}
+
+bool Replayer::perform(Thread& /*thread*/, const Maintain& step) {
+  const std::shared_ptr<Buffer> buffer = find_buffer(step.buffer);
+  if (buffer && buffer->device_produced() && step.action == CacheMaintained::Action::Invalidate) {
+    CpuWork in_its_own_step;
+    buffer->prepare_cpu_access(in_its_own_step);
+  } else {
+    chip_.events().emit(CacheMaintained{step.action, {.size = step.size}});
+  }
+  return true;
+}
+
+} // namespace mlasim::trace

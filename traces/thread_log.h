@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "runtime/driver/clock.h"
+#include "traces/trace_file.h"
+
+namespace mlasim::trace {
+
+/// Writes the steps of threads. Time that no step explains becomes the gap before the next one, so
+/// a replay keeps the recorded times whatever a thread spent them on.
+class ThreadLog {
+public:
+  struct Thread {
+    ThreadId id = 0; ///< Dense, in order of first appearance.
+    Time ready{};    ///< When its last step ended.
+    bool in_call = false;
+    bool just_busy = false;
+    std::optional<Time> deadline;
+  };
+
+  ThreadLog(Clock& clock, std::function<void(const Record&)> write)
+      : clock_(clock), write_(std::move(write)) {}
+
+  Thread& operator[](ThreadId thread) { return find(thread == kNoThread ? 0 : thread); }
+  /// Takes what is done on a thread's behalf while the thread itself waits.
+  Thread& beside(ThreadId thread) { return find((1ULL << 32U) + thread); }
+  [[nodiscard]] bool is_free(const Thread& thread) const {
+    return !thread.in_call && thread.ready <= clock_.now();
+  }
+
+  /// A step that takes no time.
+  void add(Thread& thread, Action action) { add_from(thread, clock_.now(), std::move(action)); }
+  /// A step that began at `start` and ends now.
+  void add_from(Thread& thread, Time start, Action action);
+  void begin_call(Thread& thread, Action action);
+  void end_call(Thread& thread);
+
+private:
+  Thread& find(std::uint64_t key);
+
+  Clock& clock_;
+  std::function<void(const Record&)> write_;
+  std::unordered_map<std::uint64_t, Thread> threads_;
+};
+
+} // namespace mlasim::trace

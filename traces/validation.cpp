@@ -1,0 +1,95 @@
+#include "traces/validation.h"
+
+#include "runtime/support/input_error.h"
+
+namespace mlasim::trace {
+namespace {
+
+constexpr Duration kMaxJobTime = std::chrono::hours(24);
+constexpr std::uint64_t kMaxJobQuantity = 1ULL << 44U; ///< Bytes or cycles.
+
+void validate(const Operand& operand, const JobProgram& program) {
+  std::uint64_t room = program.scratch_bytes;
+  if (operand.place == Operand::Place::Input) {
+    require(operand.input < program.inputs.size(), "an operand names an input that its job lacks");
+    room = program.inputs[operand.input].bytes();
+  } else if (operand.place == Operand::Place::Output) {
+    room = program.output_bytes;
+  }
+  require(operand.offset <= room && operand.desc.bytes() <= room - operand.offset,
+          "an operand lies outside its buffer");
+}
+
+void validate(const Op& op, const JobProgram& program) {
+  require(!op.inputs.empty() && !op.outputs.empty(), "an op has no input or no output");
+  for (const auto* operands : {&op.inputs, &op.outputs}) {
+    for (const Operand& operand : *operands) {
+      validate(operand, program);
+    }
+  }
+  if (const auto* network = std::get_if<NetworkParams>(&op.params)) {
+    require(network->cycles <= kMaxJobQuantity && network->resident_bytes <= kMaxJobQuantity,
+            "a network is too large");
+  } else if (const auto* tiled = std::get_if<TiledParams>(&op.params)) {
+    const std::optional<TiledDemand>& demand = tiled->recorded;
+    require(demand && demand->busy <= kMaxJobTime && demand->alone <= kMaxJobTime &&
+                demand->exposed_bytes <= kMaxJobQuantity && demand->hidden_bytes <= kMaxJobQuantity,
+            "a tiled kernel's demands are missing or too large");
+  }
+}
+
+} // namespace
+
+void require(bool condition, const char* cause) {
+  if (!condition) {
+    throw InputError(cause);
+  }
+}
+
+void validate(const std::vector<TensorDesc>& tensors) {
+  for (const TensorDesc& tensor : tensors) {
+    static_cast<void>(tensor.bytes());
+  }
+}
+
+void validate(const CpuWork& work) {
+  require(work.copy_bytes <= kMaxJobQuantity && work.flush_bytes <= kMaxJobQuantity &&
+              work.invalidate_bytes <= kMaxJobQuantity && work.fixed <= kMaxSpan,
+          "a piece of CPU work is too large");
+}
+
+void validate(const std::vector<MeasuredStep>& steps) {
+  for (const MeasuredStep& step : steps) {
+    require(step.before <= kMaxJobTime && step.after <= kMaxJobTime && step.time_scale >= 0 &&
+                step.time_scale <= 1e9,
+            "a measured time is out of range");
+  }
+}
+
+void validate(const JobProgram& program) {
+  validate(program.inputs);
+  require(program.output_bytes <= kMaxTensorBytes && program.scratch_bytes <= kMaxJobQuantity,
+          "a job's buffer is too large");
+  require(program.measured.value_or(Duration{}) <= kMaxJobTime, "a job takes over 24 hours");
+  for (const Op& op : program.ops) {
+    validate(op, program);
+  }
+  for (const Operand& result : program.results) {
+    validate(result, program);
+  }
+}
+
+void validate(const PipelineSpec& spec) {
+  require(spec.nodes.size() <= kMaxNodes, "a pipeline has over 20,000 nodes");
+  for (const NodeSpec& node : spec.nodes) {
+    if (const auto* job = std::get_if<JobSpec>(&node.role)) {
+      validate(*job->program);
+    }
+  }
+  for (const LinkSpec& link : spec.links) {
+    require(link.from < spec.nodes.size() && link.to < spec.nodes.size(),
+            "a link names a node that does not exist");
+  }
+}
+
+} // namespace mlasim::trace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "traces/records.h"
+
+// Bounds on what a trace may ask of the chip. Each throws an InputError with the cause.
+namespace mlasim::trace {
+
+inline constexpr std::size_t kMaxThreads = 1'000'000;
+inline constexpr std::size_t kMaxNodes = 20'000;
+/// About 2 years: sums of a few such spans cannot overflow the clock.
+inline constexpr Duration kMaxSpan{1LL << 56};
+
+void require(bool condition, const char* cause);
+void validate(const std::vector<TensorDesc>& tensors);
+void validate(const CpuWork& work);
+void validate(const std::vector<MeasuredStep>& steps);
+void validate(const JobProgram& program);
+void validate(const PipelineSpec& spec);
+
+} // namespace mlasim::trace
