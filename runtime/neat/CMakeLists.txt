@@ -9,12 +9,13 @@ foreach(folder "" pipeline model builder contracts graphs nodes/io nodes/common 
                              $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/${folder}>
                              $<INSTALL_INTERFACE:include/${folder}>)
 endforeach()
+set(tiled_headers ${PROJECT_SOURCE_DIR}/runtime/tiled/include)
+target_include_directories(sima_neat PUBLIC $<BUILD_INTERFACE:${tiled_headers}>)
 
 target_compile_features(sima_neat PUBLIC cxx_std_20)
-target_compile_definitions(sima_neat INTERFACE SIMA_WITH_OPENCV
-                                     PRIVATE MLASIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(sima_neat PUBLIC opencv_core opencv_imgproc opencv_imgcodecs Threads::Threads
-                                PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(sima_neat INTERFACE SIMA_WITH_OPENCV)
+target_link_libraries(sima_neat PUBLIC mlasim_guest opencv_core opencv_imgproc opencv_imgcodecs Threads::Threads
+                                       nlohmann_json::nlohmann_json)
 
 mlasim_install_library(sima_neat)
-install(DIRECTORY include/ DESTINATION include)
+install(DIRECTORY include/ ${tiled_headers}/ DESTINATION include)

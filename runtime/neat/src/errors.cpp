@@ -26,6 +26,10 @@ void refuse(std::string_view what) {
   fail(error_codes::kPluginMissing, fmt::format("{} is not modelled by mlasim", what));
 }
 
+void warn_no_effect(std::string_view option, std::string_view reason) {
+  warn("not-modelled", fmt::format("{} has no effect here: {}", option, reason));
+}
+
 void warn(std::string kind, std::string message, std::string advice) {
   const mlasim::HostScope host;
   mlasim::Process& process = mlasim::this_process();

@@ -15,6 +15,9 @@ NeatError neat_error(std::string_view code, std::string_view message);
 /// Fails with build.plugin_missing: "`what` is not modelled by mlasim".
 [[noreturn]] void refuse(std::string_view what);
 
+/// A `not-modelled` warning, for an option that tunes something mlasim leaves out.
+void warn_no_effect(std::string_view option, std::string_view reason);
+
 /// A warning finding at the program's current call.
 void warn(std::string kind, std::string message, std::string advice = {});
 

@@ -17,6 +17,12 @@ using TensorDescs = std::vector<mlasim::TensorDesc>;
 /// validate() too, and reports a fault by throwing NeatError or InputError.
 class Lowering {
 public:
+  /// What VideoConvert and VideoScale nodes allow the caps that follow them to change.
+  struct Conversions {
+    bool format = false;
+    bool size = false;
+  };
+
   /// Completes a pulled sample, whose tensors come from the frame's descriptions alone. `pushed`
   /// is the sample that became `frame`, with the storage of its tensors dropped.
   using Finisher =
@@ -32,6 +38,9 @@ public:
   /// lowering, which is repeated at the first push.
   [[nodiscard]] virtual const TensorDescs& tensors() const = 0;
 
+  /// The nearest Preprocess op upstream, or null.
+  [[nodiscard]] virtual const mlasim::Op* preprocess_op() const = 0;
+
   /// The graph's options merged with a model's and a route's. Later calls of add_job use them.
   virtual const Execution& execution(const Execution& model = {}, const Execution& route = {}) = 0;
 
@@ -42,8 +51,12 @@ public:
   virtual void finish_with(Finisher finisher) = 0;
   /// Call before add_job. It applies to pushes that reach this node with no job in between, each
   /// time their descriptions change. By default they must match the job's inputs in number, type
-  /// and size, or be images no larger than those.
+  /// and size, or be images for a job that preprocesses.
   virtual void check_input_with(InputCheck check) = 0;
+
+  /// Lengthens the queue before the next stage.
+  virtual void add_queue(std::uint32_t frames) = 0;
+  virtual Conversions& conversions() = 0;
 
   /// The node's place in the graph, as element_names takes it.
   [[nodiscard]] virtual int node_index() const = 0;

@@ -47,13 +47,13 @@ public:
   // A fragment, node or model that is named in several calls joins the graph once.
   Graph& connect(std::string_view from_endpoint, std::string_view to_endpoint);
   Graph& connect(const Graph& from, const Graph& to, const GraphLinkOptions& options = {});
-  Graph& connect(const Graph& from, std::shared_ptr<Node> to);
+  Graph& connect(const Graph& from, const std::shared_ptr<Node>& to);
   Graph& connect(const Graph& from, const Model& to);
-  Graph& connect(std::shared_ptr<Node> from, const Graph& to);
-  Graph& connect(std::shared_ptr<Node> from, std::shared_ptr<Node> to);
-  Graph& connect(std::shared_ptr<Node> from, const Model& to);
+  Graph& connect(const std::shared_ptr<Node>& from, const Graph& to);
+  Graph& connect(const std::shared_ptr<Node>& from, const std::shared_ptr<Node>& to);
+  Graph& connect(const std::shared_ptr<Node>& from, const Model& to);
   Graph& connect(const Model& from, const Graph& to);
-  Graph& connect(const Model& from, std::shared_ptr<Node> to);
+  Graph& connect(const Model& from, const std::shared_ptr<Node>& to);
   Graph& connect(const Model& from, const Model& to);
 
   // `inputs` shows what will be pushed; it is not delivered.

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "graphs/Fragments.h"
+#include "neat/models.h"

@@ -1,0 +1,162 @@
+#include <fmt/core.h>
+#include <set>
+
+#include "pipeline/RunExport.h"
+#include "runtime/neat/src/errors.h"
+#include "runtime/neat/src/graph/description.h"
+#include "runtime/neat/src/graph/graph_state.h"
+#include "runtime/neat/src/run/api_call.h"
+#include "runtime/neat/src/run/mats.h"
+#include "runtime/neat/src/run/run_core.h"
+
+namespace simaai::neat {
+namespace {
+
+using internal::RunCore;
+
+internal::Blueprint blueprint_of(const Graph::State& graph, const RunOptions& options,
+                                 RunMode mode) {
+  return {graph.name, internal::Topology(graph.composition), graph.options, options, mode,
+          graph.guard};
+}
+
+InputOptions first_input(const Graph::State& graph) {
+  return internal::Topology(graph.composition).input_options(0);
+}
+
+void export_build(const Run& run, const RunOptions& options) {
+  const RunAutoExportOptions& wish =
+      options.run_export.path.empty() ? options.graph_run_export : options.run_export;
+  std::string cause;
+  if (!wish.path.empty() && !save_run_json(run, wish.path,
+                                           {wish.label, wish.include_metrics, wish.include_power,
+                                            wish.include_node_metrics, wish.include_plugin_metrics,
+                                            wish.include_empty_node_metrics, wish.indent},
+                                           &cause)) {
+    internal::fail(error_codes::kIoOpen, "RunOptions::run_export: " + cause);
+  }
+}
+
+Run build_run(Graph& graph, Graph::State& state, const Sample* seed, const RunOptions& options,
+              RunMode mode) {
+  state.last_pipeline = graph.describe_backend();
+  try {
+    const internal::ApiCall call;
+    Run run = RunCore::wrap(std::make_shared<RunCore>(blueprint_of(state, options, mode), seed));
+    export_build(run, options);
+    return run;
+  } catch (const NeatError& error) {
+    throw with_graph(error, state.composition.vertices(), state.options);
+  }
+}
+
+bool builds_alike(const RunOptions& a, const RunOptions& b) {
+  const auto key = [](const RunOptions& run) {
+    const RunAdvancedOptions& more = run.advanced;
+    return std::tie(run.preset, run.queue_depth, run.overflow_policy, run.output_memory,
+                    run.run_export.path, more.copy_input, more.max_input_bytes,
+                    more.sync_num_buffers_override, more.prepare_output_cpu_visible);
+  };
+  return key(a) == key(b);
+}
+
+Sample run_once(Graph& graph, Graph::State& state, Sample input, internal::PushedAs form,
+                const RunOptions& options) {
+  const internal::ApiCall call;
+  // While it is in use, another thread's call builds one of its own. After an error it is dropped,
+  // lest the next call get this one's late result.
+  Run run = std::move(state.synchronous);
+  if (!run || !builds_alike(RunCore::of(run)->blueprint().run, options)) {
+    run.close();
+    run = build_run(graph, state, &input, options, RunMode::Sync);
+  }
+  Sample result =
+      RunCore::of(run)->run(std::move(input), form, internal::input_timeout_ms(options));
+  state.synchronous = std::move(run);
+  return result;
+}
+
+void require_unique_elements(const internal::Topology& topology, const GraphReport& report) {
+  std::set<std::string_view> seen;
+  for (const NodeReport& node : report.nodes) {
+    for (const std::string& element : node.elements) {
+      if (topology.linear && !topology.vertices[node.index].is_endpoint() &&
+          !seen.insert(element).second) {
+        internal::fail(error_codes::kGraphElementName,
+                       fmt::format("two elements are named '{}'; give one a name_suffix", element));
+      }
+    }
+  }
+}
+
+GraphReport validate_graph(const Graph::State& graph, const ValidateOptions& options,
+                           const cv::Mat* input) {
+  GraphReport report = report_on(graph.composition.vertices(), graph.options);
+  try {
+    const internal::ApiCall call;
+    const internal::Blueprint blueprint = blueprint_of(graph, {}, RunMode::Async);
+    internal::KnownInputs known = declared_inputs(blueprint.topology);
+    if (input != nullptr) {
+      const internal::TensorDescs descs =
+          internal::descs_of(internal::sample_of_mat(*input, first_input(graph)));
+      internal::check_limits(blueprint.topology.own_options(0), {}, descs);
+      known.front() = descs;
+    }
+    if (options.enforce_names) {
+      require_unique_elements(blueprint.topology, report);
+    }
+    if (options.parse_launch && !plan_graph(blueprint, known)) {
+      report.repro_note =
+          "the stages depend on the tensors pushed, and are checked at the first push";
+    }
+  } catch (const NeatError& error) {
+    report.error_code = error.report().error_code;
+    report.repro_note = error.report().repro_note;
+  } catch (const std::invalid_argument& error) {
+    report.error_code = error_codes::kCaps;
+    report.repro_note = error.what();
+  }
+  return report;
+}
+
+} // namespace
+
+Run Graph::build(const RunOptions& opt) {
+  return build_run(*this, state(), nullptr, opt, RunMode::Async);
+}
+
+Run Graph::build(const std::vector<cv::Mat>& inputs, const RunOptions& opt) {
+  return build(internal::sample_of_mats(inputs, first_input(state())), opt);
+}
+
+Run Graph::build(const TensorList& inputs, const RunOptions& opt) {
+  return build(sample_from_tensors(inputs), opt);
+}
+
+Run Graph::build(const Sample& inputs, const RunOptions& opt) {
+  return build_run(*this, state(), &inputs, opt, RunMode::Async);
+}
+
+TensorList Graph::run(const std::vector<cv::Mat>& inputs, const RunOptions& opt) {
+  Sample images = internal::sample_of_mats(inputs, first_input(state()));
+  return tensors_from_sample(
+      run_once(*this, state(), std::move(images), internal::PushedAs::Mats, opt));
+}
+
+TensorList Graph::run(const TensorList& inputs, const RunOptions& opt) {
+  return tensors_from_sample(run(sample_from_tensors(inputs), opt));
+}
+
+Sample Graph::run(const Sample& inputs, const RunOptions& opt) {
+  return run_once(*this, state(), inputs, internal::PushedAs::Tensors, opt);
+}
+
+GraphReport Graph::validate(const ValidateOptions& opt) const {
+  return validate_graph(state(), opt, nullptr);
+}
+
+GraphReport Graph::validate(const ValidateOptions& opt, const cv::Mat& input) const {
+  return validate_graph(state(), opt, &input);
+}
+
+} // namespace simaai::neat

@@ -1,0 +1,243 @@
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "runtime/driver/host_scope.h"
+#include "runtime/neat/src/errors.h"
+#include "runtime/neat/src/graph/caps.h"
+#include "runtime/neat/src/graph/common_nodes.h"
+#include "runtime/neat/src/graph/description.h"
+#include "runtime/neat/src/graph/graph_state.h"
+#include "runtime/support/files.h"
+#include "runtime/support/input_error.h"
+#include "runtime/support/json.h"
+#include "runtime/support/text.h"
+
+// Neat's saved graph. Version 1 is a chain of GStreamer fragments; version 2 adds options and
+// edges.
+namespace simaai::neat {
+namespace {
+
+using mlasim::InputError;
+using mlasim::Json;
+
+constexpr std::uint64_t kMaxFileBytes = 16U << 20U;
+constexpr std::size_t kMaxItems = 4096; ///< Nodes, and likewise edges.
+constexpr const char* kRealtimeLink = "realtime_latest_by_stream";
+
+// Each calls `visit` with a key and its member, for writing and for reading alike.
+template <typename Visit> void members(InputOptions& input, Visit visit) {
+  visit("payload_type", input.payload_type);
+  visit("width", input.width);
+  visit("height", input.height);
+  visit("depth", input.depth);
+  visit("max_width", input.max_width);
+  visit("max_height", input.max_height);
+  visit("max_depth", input.max_depth);
+  visit("fps_n", input.fps_n);
+  visit("fps_d", input.fps_d);
+  visit("caps_override", input.caps_override);
+  visit("is_live", input.is_live);
+  visit("do_timestamp", input.do_timestamp);
+  visit("block", input.block);
+  visit("stream_type", input.stream_type);
+  visit("max_bytes", input.max_bytes);
+  visit("memory_policy", input.memory_policy);
+  visit("pool_min_buffers", input.pool_min_buffers);
+  visit("pool_max_buffers", input.pool_max_buffers);
+  visit("buffer_name", input.buffer_name);
+}
+
+template <typename Visit> void members(OutputOptions& output, Visit visit) {
+  visit("max_buffers", output.max_buffers);
+  visit("drop", output.drop);
+  visit("sync", output.sync);
+}
+
+template <typename Visit> void members(GraphLinkOptions& link, Visit visit) {
+  visit("link_queue_depth", link.queue_depth);
+  visit("link_max_inflight_per_stream", link.max_inflight_per_stream);
+  visit("link_max_inflight_total", link.max_inflight_total);
+  visit("link_stream_id", link.stream_id);
+}
+
+template <typename Options> void write(Options options, Json& object) {
+  members(options, [&](const char* key, const auto& member) { object[key] = member; });
+}
+
+template <typename Options> Options read(const Json& object) {
+  Options options;
+  members(options, [&](const char* key, auto& member) { member = object.value(key, member); });
+  return options;
+}
+
+Json node_json(const internal::Vertex& vertex, const NodeReport& report) {
+  Json node;
+  node["kind"] = report.kind;
+  node["label"] = report.user_label;
+  if (const Input* input = vertex.input()) {
+    node["input_options"]["format"] = input->options().format.str();
+    write(input->options(), node["input_options"]);
+  } else if (const Output* output = vertex.output()) {
+    write(output->options(), node["output_options"]);
+    node["output_options"]["combine_policy"] = internal::name_of(output->options().combine_policy);
+  } else if (!internal::is_common_node(*vertex.node)) {
+    internal::refuse(fmt::format("Graph::save of a {} node", report.kind));
+  }
+  node["endpoint"] = vertex.endpoint_name();
+  node["fragment"] = report.backend_fragment;
+  node["elements"] = report.elements;
+  if (!vertex.fragment.empty()) {
+    node["from_graph"] = vertex.fragment;
+    node["from_graph_start"] = vertex.fragment_start;
+  }
+  return node;
+}
+
+Json edge_json(const internal::Edge& edge, const std::vector<internal::Vertex>& vertices) {
+  Json row;
+  row["from"] = edge.from;
+  row["to"] = edge.to;
+  row["kind"] = edge.connected ? "public_endpoint" : "implicit";
+  if (edge.connected) {
+    row["from_endpoint"] = vertices[edge.from].port_name();
+    row["to_endpoint"] = vertices[edge.to].port_name();
+    row["link_policy"] = edge.link.policy == GraphLinkPolicy::Default ? "default" : kRealtimeLink;
+    write(edge.link, row);
+  }
+  return row;
+}
+
+std::string one_line(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// The place of `word` among `words`, in any letter case.
+std::size_t choice(const std::string& word, const std::vector<std::string>& words) {
+  const auto found = std::ranges::find(words, mlasim::lower_case(word), mlasim::lower_case);
+  if (found == words.end()) {
+    throw InputError(fmt::format("'{}' is not one of {}", word, internal::listed(words)));
+  }
+  return found - words.begin();
+}
+
+InputOptions input_of(const Json& node, const std::string& fragment) {
+  if (!node.contains("input_options")) {
+    return {.caps_override = internal::element_property(fragment, "caps")};
+  }
+  auto options = read<InputOptions>(node["input_options"]);
+  const std::string format = node["input_options"].value("format", "");
+  options.format = format;
+  if (options.format.empty() && !format.empty()) {
+    throw InputError(fmt::format("unknown format '{}'", format));
+  }
+  return options;
+}
+
+OutputOptions output_of(const Json& node, const std::string& fragment) {
+  if (!node.contains("output_options")) {
+    const std::string buffers = internal::element_property(fragment, "max-buffers");
+    return {buffers.empty() ? OutputOptions{}.max_buffers
+                            : static_cast<int>(mlasim::parse_integer(buffers)),
+            internal::element_property(fragment, "drop") == "true",
+            internal::element_property(fragment, "sync") == "true"};
+  }
+  auto options = read<OutputOptions>(node["output_options"]);
+  options.combine_policy =
+      static_cast<CombinePolicy>(choice(node["output_options"].value("combine_policy", "None"),
+                                        {"None", "ByFrame", "ByPts", "RoundRobin"}));
+  return options;
+}
+
+std::shared_ptr<Node> node_of(const Json& node) {
+  const std::string kind = node.at("kind");
+  const std::string fragment = node.value("fragment", "");
+  const std::string label = node.value("label", "");
+  const std::string name = node.value("endpoint", label == "mysrc" ? "" : label);
+  return kind == "Input"    ? nodes::Input(name, input_of(node, fragment))
+         : kind == "Output" ? nodes::Output(name, output_of(node, fragment))
+                            : internal::common_node(kind, fragment);
+}
+
+const Json& list_at(const Json& document, const char* key) {
+  const Json& list = document.at(key);
+  if (!list.is_array() || list.size() > kMaxItems) {
+    throw InputError(fmt::format("'{}' must be a list of at most {} items", key, kMaxItems));
+  }
+  return list;
+}
+
+void read_graph(const Json& document, Graph::State& graph) {
+  const int version = document.at("version");
+  if (version != 1 && version != 2) {
+    throw InputError(fmt::format("version {} is unknown; 1 and 2 are read", version));
+  }
+  graph.name = document.value("graph_name", "");
+  internal::Composition& composition = graph.composition;
+  for (const Json& node : list_at(document, "nodes")) {
+    const std::size_t index =
+        composition.add_vertex({node_of(node), node.value("from_graph", ""),
+                                node.value("from_graph_start", std::size_t{0})});
+    if (version == 1 && index > 0) {
+      composition.add_edge({index - 1, index});
+    }
+  }
+  if (version == 1) {
+    return;
+  }
+  for (const Json& row : list_at(document, "edges")) {
+    internal::Edge edge{row.at("from"), row.at("to"),
+                        choice(row.value("kind", "implicit"), {"implicit", "public_endpoint"}) == 1,
+                        read<GraphLinkOptions>(row)};
+    edge.link.policy = static_cast<GraphLinkPolicy>(
+        choice(row.value("link_policy", "default"), {"default", kRealtimeLink}));
+    if (std::max(edge.from, edge.to) >= composition.vertices().size()) {
+      throw InputError("an edge names a node that does not exist");
+    }
+    composition.add_edge(edge);
+  }
+}
+
+} // namespace
+
+void Graph::save(const std::string& path) const {
+  const std::vector<internal::Vertex>& vertices = state().composition.vertices();
+  std::string nodes;
+  for (const NodeReport& node : report_on(vertices, {}).nodes) {
+    nodes +=
+        (nodes.empty() ? "\n    " : ",\n    ") + one_line(node_json(vertices[node.index], node));
+  }
+  std::string edges;
+  for (const internal::Edge& edge : state().composition.edges()) {
+    edges += (edges.empty() ? "\n    " : ",\n    ") + one_line(edge_json(edge, vertices));
+  }
+  try {
+    const mlasim::HostScope host;
+    mlasim::write_file(
+        path, fmt::format("{{\n  \"version\": 2,\n  \"graph_name\": {},\n  \"nodes\": [{}\n"
+                          "  ],\n  \"edges\": [{}\n  ]\n}}\n",
+                          one_line(name()), nodes, edges));
+  } catch (const InputError& error) {
+    internal::fail(error_codes::kIoOpen, error.what());
+  }
+}
+
+Graph Graph::load(const std::string& path) {
+  const char* code = error_codes::kIoOpen;
+  std::string place;
+  try {
+    const mlasim::HostScope host;
+    const std::string text = mlasim::read_text_file(path, kMaxFileBytes);
+    code = error_codes::kIoParse;
+    const Json document = mlasim::parse_json(text, path);
+    place = path + ": ";
+    Graph graph;
+    read_graph(document, graph.state());
+    return graph;
+  } catch (const InputError& error) {
+    internal::fail(code, place + error.what());
+  } catch (const Json::exception& error) {
+    internal::fail(code, place + error.what());
+  }
+}
+
+} // namespace simaai::neat

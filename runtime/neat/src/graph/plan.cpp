@@ -1,0 +1,376 @@
+#include "runtime/neat/src/graph/plan.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <set>
+
+#include "runtime/engine/run_settings.h"
+#include "runtime/neat/src/errors.h"
+#include "runtime/neat/src/tensor/bridge.h"
+#include "runtime/support/input_error.h"
+
+namespace simaai::neat::internal {
+namespace {
+
+using mlasim::NodeIndex;
+
+struct TensorsUnknown : std::exception {};
+
+/// A node of the spec whose frames are on their way to whatever is lowered next. Junctions add no
+/// node: they only gather what the next link must do.
+struct Source {
+  NodeIndex node = 0;
+  bool realtime = false;
+  std::string stream;
+  std::uint32_t extra_frames = 0;
+};
+
+/// What leaves a vertex.
+struct Flow {
+  std::vector<Source> sources;
+  std::vector<Path> paths;
+  std::set<std::size_t> raw_inputs; ///< Those whose tensors no job has replaced yet.
+  Lowering::Conversions conversions;
+  const mlasim::Op* preprocess = nullptr;
+};
+
+mlasim::RunSettings run_settings(const RunOptions& options, RunMode mode) {
+  mlasim::RunSettings run{static_cast<mlasim::Preset>(options.preset), options.queue_depth,
+                          static_cast<mlasim::Overflow>(options.overflow_policy),
+                          static_cast<mlasim::OutputMode>(options.output_memory),
+                          options.advanced.prepare_output_cpu_visible};
+  if (mode == RunMode::Sync) {
+    run.queue_depth = run.queue_depth == RunOptions{}.queue_depth ? 1 : run.queue_depth;
+    run.output = run.output == mlasim::OutputMode::Auto ? mlasim::OutputMode::Owned : run.output;
+  }
+  return run;
+}
+
+void check_against(const mlasim::JobProgram& job, const TensorDescs& pushed) {
+  if (pushed.size() != job.inputs.size()) {
+    fail(error_codes::kInputShape, fmt::format("'{}' takes {} tensors, but {} were pushed",
+                                               job.name, job.inputs.size(), pushed.size()));
+  }
+  const bool any_image = !job.ops.empty() && job.ops.front().kind == mlasim::OpKind::Preprocess;
+  for (std::size_t index = 0; index < pushed.size(); ++index) {
+    const mlasim::TensorDesc& wanted = job.inputs[index];
+    const mlasim::TensorDesc& given = pushed[index];
+    const auto squeezed = [](mlasim::Shape shape) { return std::erase(shape, 1), shape; };
+    if (any_image ? given.pixels == mlasim::PixelFormat::None
+                  : given.dtype != wanted.dtype || given.tiling != wanted.tiling ||
+                        squeezed(given.shape) != squeezed(wanted.shape)) {
+      fail(given.dtype != wanted.dtype ? error_codes::kKernelBinding
+                                       : error_codes::kRuntimeElementFailed,
+           fmt::format("'{}' was built for {} as input {}, but {} was pushed", job.name,
+                       any_image ? "an image" : describe(wanted), index, describe(given)));
+    }
+  }
+}
+
+void warn_of_other_releases(const ProcessMlaOptions& mla, RunMode mode) {
+  if (mode == RunMode::Async && mla.output_pool_buffers > 0 &&
+      mla.output_pool_buffers != mlasim::kDefaultPoolBuffers) {
+    warn("portability",
+         fmt::format("output_pool_buffers = {} holds here, but an asynchronous build in Neat "
+                     "v0.4.0 accepts only 4",
+                     mla.output_pool_buffers),
+         "Check that the board's SDK is a later one.");
+  }
+  if (!mla.defer_output_invalidate) {
+    warn("portability",
+         "defer_output_invalidate = false holds here and in Neat v0.4.0, but later commits of Neat "
+         "refuse it",
+         "Keep it true, and read outputs through Tensor::map.");
+  }
+}
+
+class Planner final : public Lowering {
+public:
+  Planner(const Blueprint& blueprint, const KnownInputs& known)
+      : blueprint_(blueprint), graph_(blueprint.topology), known_(known),
+        run_(run_settings(blueprint.run, blueprint.mode)),
+        graph_execution_(merge_execution(execution_of(blueprint.graph), {}, {})) {
+    plan_.spec.name = blueprint.name;
+    plan_.verbose = prints_stages(blueprint.graph.verbose);
+  }
+
+  Plan plan() && {
+    std::vector<Flow> flows(graph_.vertices.size());
+    for (const std::size_t vertex : graph_.order) {
+      vertex_ = vertex;
+      if (graph_.incoming[vertex].empty()) {
+        start_at_input();
+      } else {
+        gather(flows);
+      }
+      if (!graph_.vertices[vertex].is_endpoint()) {
+        execution_ = graph_execution_;
+        check_ = nullptr;
+        graph_.vertices[vertex].node->lower(*this);
+      }
+      if (graph_.outgoing[vertex].size() > 1) {
+        make_one_source();
+      }
+      flows[vertex] = std::move(flow_);
+    }
+    for (const Endpoint& output : graph_.outputs) {
+      vertex_ = output.vertex;
+      flow_ = std::move(flows[vertex_]);
+      end_at_output(output.name);
+    }
+    return std::move(plan_);
+  }
+
+  bool tensors_known() const override { return flow_.paths.front().tensors.has_value(); }
+
+  const TensorDescs& tensors() const override {
+    const std::optional<TensorDescs>& arriving = flow_.paths.front().tensors;
+    return arriving ? *arriving : throw TensorsUnknown{};
+  }
+
+  const mlasim::Op* preprocess_op() const override { return flow_.preprocess; }
+
+  const Execution& execution(const Execution& model, const Execution& route) override {
+    execution_ = merge_execution(execution_of(blueprint_.graph), model, route);
+    plan_.verbose |= prints_stages(execution_.verbose);
+    return execution_;
+  }
+
+  void add_job(std::shared_ptr<const mlasim::JobProgram> program, int pool_buffers) override {
+    for (const std::size_t input : std::exchange(flow_.raw_inputs, {})) {
+      Consumer& consumer = plan_.inputs[input].consumers.emplace_back(Consumer{program});
+      if (flow_.paths.front().fields.empty()) {
+        consumer.check = check_ ? check_ : [program](const TensorDescs& pushed) {
+          check_against(*program, pushed);
+        };
+      }
+    }
+    add_node({program->name, mlasim::JobSpec{program, settings_for(program->unit, pool_buffers)}});
+    plan_.has_jobs = true;
+    for (const mlasim::Op& op : program->ops) {
+      flow_.preprocess = op.kind == mlasim::OpKind::Preprocess ? &op : flow_.preprocess;
+    }
+
+    flow_.paths.resize(1);
+    Path& path = flow_.paths.front();
+    path.fields.clear();
+    TensorDescs& results = path.tensors.emplace(program->results.size());
+    std::ranges::transform(program->results, results.begin(), &mlasim::Operand::desc);
+  }
+
+  void finish_with(Finisher finisher) override {
+    for (Path& path : flow_.paths) {
+      path.finishers.push_back(finisher);
+    }
+  }
+
+  void check_input_with(InputCheck check) override { check_ = std::move(check); }
+
+  void add_queue(std::uint32_t frames) override {
+    for (Source& source : flow_.sources) {
+      source.extra_frames += frames;
+    }
+  }
+
+  Conversions& conversions() override { return flow_.conversions; }
+  int node_index() const override { return static_cast<int>(vertex_); }
+
+private:
+  [[nodiscard]] mlasim::JobSettings settings_for(mlasim::Unit unit, int pool_buffers) const {
+    const ProcessMlaOptions& mla = execution_.processmla;
+    if (unit == mlasim::Unit::Mla) {
+      warn_of_other_releases(mla, blueprint_.mode);
+    }
+    mlasim::JobSettings settings = mlasim::job_settings(
+        {.mla = {mla.async, mla.output_pool_buffers, mla.defer_output_invalidate},
+         .cvu = {execution_.processcvu.async}},
+        unit);
+    const int for_sync = blueprint_.run.advanced.sync_num_buffers_override;
+    if (blueprint_.mode == RunMode::Sync && for_sync > 0) {
+      settings.pool_buffers = for_sync;
+    } else if (settings.pool_buffers <= 0) {
+      settings.pool_buffers = pool_buffers;
+    }
+    return settings;
+  }
+
+  /// Links the flow's sources to a new node, which becomes its only source.
+  NodeIndex add_node(mlasim::NodeSpec node) {
+    const std::string base = node.name;
+    for (int copy = 2; !names_.insert(node.name).second; ++copy) {
+      node.name = fmt::format("{}#{}", base, copy);
+    }
+    const NodeIndex added = plan_.spec.add(std::move(node));
+    plan_.vertex_of.push_back(vertex_);
+    for (const Source& source : flow_.sources) {
+      plan_.spec.links.push_back({source.node, added, queue_between(source, added), source.stream});
+    }
+    flow_.sources = {{added}};
+    return added;
+  }
+
+  [[nodiscard]] mlasim::QueueSpec queue_between(const Source& source, NodeIndex to) const {
+    if (source.realtime) {
+      return {1, mlasim::Overflow::KeepLatest, true};
+    }
+    const std::vector<mlasim::NodeSpec>& nodes = plan_.spec.nodes;
+    mlasim::QueueSpec queue = mlasim::link_queue(run_, nodes[source.node], nodes[to]);
+    if (execution_.async_queue_depth > 0 &&
+        std::holds_alternative<mlasim::JobSpec>(nodes[to].role)) {
+      queue.capacity = execution_.async_queue_depth;
+    }
+    queue.capacity += source.extra_frames;
+    return queue;
+  }
+
+  void make_one_source() {
+    if (flow_.sources.size() > 1) {
+      add_node({"merge", mlasim::RelaySpec{}});
+    }
+  }
+
+  /// The order begins with the inputs.
+  void start_at_input() {
+    const std::size_t input = plan_.inputs.size();
+    flow_ = {.paths = {{known_[input]}}, .raw_inputs = {input}};
+    plan_.inputs.push_back({add_node({graph_.inputs[input].name, mlasim::input_spec(run_)})});
+  }
+
+  void gather(const std::vector<Flow>& flows) {
+    const std::vector<std::size_t>& edges = graph_.incoming[vertex_];
+    const Output* output = graph_.vertices[vertex_].output();
+    const CombinePolicy policy = output != nullptr && edges.size() > 1
+                                     ? output->options().combine_policy
+                                     : CombinePolicy::None;
+    const bool joins = policy == CombinePolicy::ByFrame || policy == CombinePolicy::ByPts;
+    // One realtime link into a node makes them all so.
+    const bool realtime = std::ranges::any_of(edges, [&](std::size_t edge) {
+      return graph_.edges[edge].link.policy == GraphLinkPolicy::RealtimeLatestByStream;
+    });
+
+    Flow gathered;
+    Path joined{TensorDescs{}};
+    for (const std::size_t index : edges) {
+      const Edge& edge = graph_.edges[index];
+      flow_ = flows[edge.from];
+      if (joins) {
+        make_one_source();
+        add_field(joined, graph_.vertices[edge.from].port_name());
+      }
+      for (Source& source : flow_.sources) {
+        source.realtime |= realtime;
+        source.stream = edge.link.stream_id.empty() ? source.stream : edge.link.stream_id;
+        gathered.sources.push_back(source);
+      }
+      for (Path& path : flow_.paths) {
+        path.merged |= edges.size() > 1;
+        // A job that follows is built for the first path, so that should be one that is known.
+        const bool leads =
+            path.tensors && !gathered.paths.empty() && !gathered.paths.front().tensors;
+        gathered.paths.insert(leads ? gathered.paths.begin() : gathered.paths.end(),
+                              std::move(path));
+      }
+      gathered.raw_inputs.merge(flow_.raw_inputs);
+      gathered.conversions = flow_.conversions;
+      gathered.preprocess = gathered.preprocess != nullptr ? gathered.preprocess : flow_.preprocess;
+    }
+    flow_ = std::move(gathered);
+    if (joins) {
+      using Key = mlasim::CombineSpec::Key;
+      add_node({"combine",
+                mlasim::CombineSpec{policy == CombinePolicy::ByPts ? Key::Pts : Key::Number}});
+      flow_.paths = {std::move(joined)};
+    }
+  }
+
+  void add_field(Path& joined, std::string label) const {
+    if (joined.tensors && tensors_known()) {
+      joined.tensors->insert(joined.tensors->end(), tensors().begin(), tensors().end());
+    } else {
+      joined.tensors.reset();
+    }
+    joined.fields.push_back({std::move(label), flow_.paths});
+  }
+
+  void end_at_output(const std::string& name) {
+    std::optional<mlasim::OutputChoice> choice;
+    if (const Output* node = graph_.vertices[vertex_].output()) {
+      choice = {node->options().max_buffers, node->options().drop};
+    }
+    for (const std::size_t input : flow_.raw_inputs) {
+      plan_.inputs[input].reaches_output = true;
+    }
+    plan_.outputs.push_back({add_node({name, mlasim::output_spec(run_, choice)}), flow_.paths});
+  }
+
+  const Blueprint& blueprint_;
+  const Topology& graph_;
+  const KnownInputs& known_;
+  const mlasim::RunSettings run_;
+  const Execution graph_execution_;
+  Plan plan_;
+  std::set<std::string> names_;
+
+  // Of the vertex being lowered.
+  std::size_t vertex_ = 0;
+  Flow flow_;
+  Execution execution_;
+  InputCheck check_;
+};
+
+} // namespace
+
+KnownInputs declared_inputs(const Topology& topology) {
+  KnownInputs known(topology.inputs.size());
+  for (std::size_t input = 0; input < known.size(); ++input) {
+    const InputOptions options = topology.own_options(input);
+    mlasim::TensorDesc image{.shape = {options.height, options.width},
+                             .pixels = mlasim::to_pixels(options.format.tag)};
+    if (image.pixels != mlasim::PixelFormat::None && options.width > 0 && options.height > 0) {
+      if (image.pixels < mlasim::PixelFormat::Nv12) {
+        image.shape.push_back(image.pixels == mlasim::PixelFormat::Gray8 ? 1 : 3);
+      }
+      known[input] = {std::move(image)};
+    }
+  }
+  return known;
+}
+
+std::optional<Plan> plan_graph(const Blueprint& blueprint, const KnownInputs& known) {
+  try {
+    return Planner(blueprint, known).plan();
+  } catch (const TensorsUnknown&) {
+    return std::nullopt;
+  } catch (const mlasim::InputError& error) {
+    fail(error_codes::kKernelRequest, error.what());
+  }
+}
+
+std::string kind_of(const Plan& plan, NodeIndex node, const Topology& topology) {
+  const auto& role = plan.spec.nodes[node].role;
+  return std::holds_alternative<mlasim::InputSpec>(role)     ? "Input"
+         : std::holds_alternative<mlasim::OutputSpec>(role)  ? "Output"
+         : std::holds_alternative<mlasim::CombineSpec>(role) ? "Combine"
+         : std::holds_alternative<mlasim::RelaySpec>(role)
+             ? "Merge"
+             : topology.vertices[plan.vertex_of[node]].node->kind();
+}
+
+std::string describe(const Plan& plan) {
+  const mlasim::PipelineSpec& spec = plan.spec;
+  std::string text = fmt::format("pipeline '{}'\n", spec.name);
+  for (const mlasim::LinkSpec& link : spec.links) {
+    text += fmt::format("  {} -> {}, queue {}", spec.nodes[link.from].name,
+                        spec.nodes[link.to].name, link.queue.capacity);
+    if (const auto* job = std::get_if<mlasim::JobSpec>(&spec.nodes[link.to].role)) {
+      text += fmt::format(": {} on the {}, {} result(s) in {} bytes",
+                          job->settings.async ? "asynchronous" : "synchronous",
+                          name_of(job->program->unit), job->program->results.size(),
+                          job->program->output_bytes);
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+} // namespace simaai::neat::internal

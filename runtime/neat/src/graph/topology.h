@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "runtime/neat/src/graph/composition.h"
+
+namespace simaai::neat::internal {
+
+struct Endpoint {
+  std::size_t vertex = 0;
+  std::string name;
+};
+
+/// A composition's shape, checked: what can be known without a tensor.
+struct Topology {
+  /// Throws NeatError for an empty graph, a cycle, a loose endpoint or a name used twice.
+  explicit Topology(const Composition& composition);
+
+  std::vector<Vertex> vertices;
+  std::vector<Edge> edges;
+  bool linear = true;
+  std::vector<std::vector<std::size_t>> incoming; ///< The edges into each vertex.
+  std::vector<std::vector<std::size_t>> outgoing;
+  std::vector<std::size_t> order; ///< Each vertex comes after all that feed it.
+  std::vector<Endpoint> inputs;
+  std::vector<Endpoint> outputs;
+
+  /// The defaults, if the input is not an Input node.
+  [[nodiscard]] InputOptions own_options(std::size_t input) const;
+  /// An input's own options, with the suggestions of the nodes that follow it.
+  [[nodiscard]] InputOptions input_options(std::size_t input) const;
+};
+
+enum class Side { Inputs, Outputs };
+
+/// The vertices that nothing enters, or leaves, with the names that Run knows them by.
+std::vector<Endpoint> open_ends(const Composition& composition, Side side);
+
+std::vector<std::string> names_of(const std::vector<Endpoint>& endpoints);
+
+} // namespace simaai::neat::internal

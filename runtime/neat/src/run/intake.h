@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/neat/src/graph/plan.h"
+#include "runtime/neat/src/run/late_reads.h"
+
+namespace simaai::neat::internal {
+
+/// A frame's attachment. Its tensors keep their storage only if that is what an output delivers.
+struct Pushed {
+  Pushed(Sample pushed, std::size_t at) : sample(std::move(pushed)), input(at) {}
+  Pushed(const Pushed&) = delete;
+  Pushed& operator=(const Pushed&) = delete;
+  ~Pushed();
+
+  Sample sample;
+  std::size_t input;
+};
+
+/// The tensors of a sample that is not a bundle.
+std::span<Tensor> tensors_in(Sample& sample);
+
+/// A bundle as one frame: its fields' tensors, named by their labels, with the first one's
+/// identity.
+Sample flattened(const Sample& bundle);
+
+/// Throws std::invalid_argument for a malformed tensor.
+TensorDescs descs_of(const Sample& sample);
+
+enum class PushedAs { Tensors, Mats, Trial };
+
+/// Throws NeatError if tensors break the limits of an input's options or the run's.
+void check_limits(const InputOptions& input, const RunOptions& run, const TensorDescs& tensors);
+
+/// Turns the samples pushed at one input into frames.
+class Intake {
+public:
+  Intake(const Blueprint& blueprint, const Plan& plan, std::size_t input);
+
+  /// Whether a bundle is one frame of several tensors, rather than several frames.
+  [[nodiscard]] bool takes_whole(const Sample& bundle) const;
+  /// flattened(), in the order of the consumer's inputs if the labels name them.
+  [[nodiscard]] Sample in_consumer_order(const Sample& bundle) const;
+
+  /// Throws for a malformed tensor or a wrong number of them. Any other misfit gives a failed
+  /// frame, since a board reports it at the pull. May park.
+  mlasim::Frame frame_of(Sample sample, PushedAs form, mlasim::Site site);
+  void accepted() { ++accepted_; }
+
+  /// How often the tensors' size or format has changed.
+  [[nodiscard]] std::uint64_t renegotiations() const { return renegotiations_; }
+  LateReads& late_reads() { return late_reads_; }
+
+private:
+  void stamp(Sample& sample) const;
+  mlasim::FrameTensor take(Tensor& tensor, std::size_t index, PushedAs form, mlasim::Site site);
+  void judge(const std::vector<mlasim::FrameTensor>& tensors);
+
+  const Blueprint& blueprint_;
+  const PlannedInput& planned_;
+  const std::size_t input_;
+  const InputOptions options_;
+  const mlasim::Time began_;
+  bool feeds_device_ = false;
+  bool warned_of_cpu_tensors_ = false;
+  LateReads late_reads_;
+  std::uint64_t accepted_ = 0;
+  std::uint64_t renegotiations_ = 0;
+
+  // Of the latest push.
+  std::vector<std::shared_ptr<const mlasim::TensorDesc>> descs_;
+  std::shared_ptr<const mlasim::RunFault> misfit_;
+};
+
+} // namespace simaai::neat::internal

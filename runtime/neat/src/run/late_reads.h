@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+
+#include "pipeline/TensorStorage.h"
+#include "runtime/engine/frame.h"
+
+namespace simaai::neat::internal {
+
+/// Finds stores to CPU tensors that one input has been given and not yet read.
+///
+/// Neat's push queues a reference, and another thread copies the bytes later. A program knows that
+/// this has happened once the frame's result is pulled, or once so many later pushes have returned
+/// that the frame must have left the input queue. Until then a change is a write-in-flight. The
+/// engine may read later still, and then gets the bytes as they were pushed.
+class LateReads {
+public:
+  /// `queue_depth` is the input queue's; 0 is unbounded.
+  explicit LateReads(std::uint32_t queue_depth) : queue_depth_(queue_depth) {}
+
+  /// Replaces `tensor.host`, which reads from `storage`. `push` counts the accepted pushes before.
+  void watch(mlasim::FrameTensor& tensor, std::shared_ptr<TensorBuffer> storage, std::uint64_t push,
+             mlasim::Site site);
+
+  void begin_push(std::uint64_t push);
+  void result_pulled(std::uint64_t push) { settle_before(push + 1); }
+  /// The run has stopped, so nothing more will be read.
+  void forget();
+
+private:
+  class Watched;
+
+  void settle_before(std::uint64_t push);
+
+  std::uint32_t queue_depth_;
+  std::deque<std::weak_ptr<Watched>> watched_;
+};
+
+} // namespace simaai::neat::internal

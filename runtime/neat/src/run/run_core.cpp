@@ -1,0 +1,430 @@
+#include "runtime/neat/src/run/run_core.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <fmt/core.h>
+
+#include "runtime/neat/src/blocking.h"
+#include "runtime/neat/src/errors.h"
+#include "runtime/neat/src/graph/description.h"
+#include "runtime/neat/src/run/delivery.h"
+#include "runtime/neat/src/tensor/bridge.h"
+
+namespace simaai::neat::internal {
+namespace {
+
+using mlasim::PushResult;
+using Status = mlasim::PullResult::Status;
+
+mlasim::Duration span_of(int timeout_ms) {
+  return timeout_ms < 0 ? mlasim::kNever : std::chrono::milliseconds(timeout_ms);
+}
+
+std::size_t find_endpoint(const std::vector<Endpoint>& endpoints, RunCore::Name name,
+                          const char* side) {
+  const auto found =
+      name ? std::ranges::find(endpoints, *name, &Endpoint::name) : endpoints.begin();
+  if (name ? found == endpoints.end() : endpoints.size() != 1) {
+    fail(error_codes::kRuntimePull,
+         fmt::format("the graph has no {}. Available {}s: {}",
+                     name ? fmt::format("{} '{}'", side, *name)
+                          : fmt::format("unambiguous default {}, so the call must name one", side),
+                     side, listed(names_of(endpoints))));
+  }
+  return found - endpoints.begin();
+}
+
+void warn_of_idle_options(const Blueprint& blueprint) {
+  if (blueprint.run.power_monitor.enabled) {
+    warn_no_effect("RunOptions::power_monitor", "power is not modelled");
+  }
+  for (const Vertex& vertex : blueprint.topology.vertices) {
+    if (const Output* output = vertex.output(); output != nullptr && output->options().sync) {
+      warn_no_effect("OutputOptions::sync", "frames are delivered as soon as they are ready");
+    }
+    const InputOptions usual;
+    const InputOptions& input = vertex.input() != nullptr ? vertex.input()->options() : usual;
+    if (!input.block || input.max_bytes != 0 || input.pool_min_buffers != usual.pool_min_buffers ||
+        input.pool_max_buffers != usual.pool_max_buffers) {
+      warn_no_effect("InputOptions::block, max_bytes or a pool size",
+                     "RunOptions::queue_depth alone bounds an input");
+    }
+  }
+}
+
+} // namespace
+
+RunCore::RunCore(Blueprint blueprint, const Sample* seed)
+    : process_(mlasim::this_process()), blueprint_(std::move(blueprint)),
+      known_(declared_inputs(blueprint_.topology)), inputs_(known_.size()),
+      meter_(std::make_shared<Meter>(process_.driver())) {
+  for (std::size_t input = 0; input < inputs_.size(); ++input) {
+    inputs_[input].options = blueprint_.topology.input_options(input);
+  }
+  warn_of_idle_options(blueprint_);
+  if (seed != nullptr) {
+    plan_with(input_named({}), *seed);
+  } else {
+    plan_ = plan_graph(blueprint_, known_);
+  }
+  if (!plan_) {
+    return;
+  }
+  try {
+    start();
+    if (seed != nullptr && blueprint_.mode == RunMode::Async) {
+      preflight(*seed);
+    }
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+RunCore::~RunCore() { stop(); }
+
+Run RunCore::wrap(std::shared_ptr<RunCore> core) {
+  Run run;
+  run.core_ = std::move(core);
+  return run;
+}
+
+void RunCore::plan_with(std::size_t input, const Sample& sample) {
+  const auto attempt = [&](const Sample& frame) {
+    KnownInputs known = known_;
+    known[input] = descs_of(frame);
+    plan_ = plan_graph(blueprint_, known);
+    check_limits(blueprint_.topology.own_options(input), blueprint_.run, *known[input]);
+    known_ = std::move(known);
+  };
+  // A bundle is one frame if the graph can take it so, and otherwise a batch of frames.
+  try {
+    attempt(sample.size() > 1 ? flattened(sample) : sample);
+  } catch (const NeatError&) {
+    plan_.reset();
+    if (sample.size() <= 1) {
+      throw;
+    }
+    attempt(sample.front());
+  }
+}
+
+void RunCore::start() {
+  uses_device_ = plan_->has_jobs;
+  try {
+    pipeline_ = std::make_unique<mlasim::Pipeline>(process_.driver(), plan_->spec, caller());
+  } catch (const mlasim::BuildError& refusal) {
+    plan_.reset();
+    throw error(refusal.fault);
+  }
+  if (plan_->verbose) {
+    std::fputs(describe(*plan_).c_str(), stderr);
+  }
+  meter_->attach(*pipeline_, *plan_, blueprint_.topology);
+  for (std::size_t input = 0; input < inputs_.size(); ++input) {
+    inputs_[input].intake = std::make_unique<Intake>(blueprint_, *plan_, input);
+  }
+  for (std::size_t input = 0; input < inputs_.size(); ++input) {
+    for (auto& [sample, form] : std::exchange(inputs_[input].early, {})) {
+      for (Sample& frame : frames_in(input, std::move(sample))) {
+        push_frame(input, std::move(frame), form, true);
+      }
+    }
+  }
+  started_ = true;
+  if (input_closed_) {
+    pipeline_->close_input(std::nullopt, caller());
+  }
+  wake_waiters();
+}
+
+void RunCore::preflight(const Sample& seed) {
+  if (!blueprint_.run.startup_preflight || !plan_->has_jobs || !blueprint_.topology.linear) {
+    return;
+  }
+  run(std::move(frames_in(0, seed).front()), PushedAs::Trial, input_timeout_ms(blueprint_.run));
+  meter_->restart();
+}
+
+int input_timeout_ms(const RunOptions& options) {
+  constexpr int kDefaultMs = 10'000;
+  constexpr int kFloorMs = 10;
+  const char* wish = std::getenv("SIMA_GST_RUN_INPUT_TIMEOUT_MS");
+  const int usual = wish != nullptr && *wish != '\0' ? std::atoi(wish) : kDefaultMs;
+  return std::max(options.input_timeout_ms < 0 ? usual : options.input_timeout_ms, kFloorMs);
+}
+
+std::size_t RunCore::input_named(Name name) const {
+  return find_endpoint(blueprint_.topology.inputs, name, "input");
+}
+
+std::size_t RunCore::output_named(Name name) const {
+  return find_endpoint(blueprint_.topology.outputs, name, "output");
+}
+
+/// Unwinding the stack costs more than the rest of a call, and only device memory leads to
+/// findings.
+mlasim::Caller RunCore::caller() const {
+  return {process_.current_thread(), uses_device_ ? process_.capture_site() : 0};
+}
+
+/// Returns whether the wait has ended other than by its time-out.
+bool RunCore::wait_for_start(mlasim::Duration timeout) {
+  mlasim::Parking parking{[] {
+    return std::vector<mlasim::Finding::Note>{
+        {"for a graph that starts once each of its inputs has had a push"}};
+  }};
+  mlasim::Clock& clock = process_.driver().clock();
+  // A poll, too, must take time, or a loop of them would never let the pusher wake.
+  const mlasim::Time deadline = mlasim::later_by(
+      clock.now(), std::max<mlasim::Duration>(timeout, std::chrono::microseconds(10)));
+  const mlasim::Clock::TimerId timer = deadline == mlasim::kNever ? 0 : clock.at(deadline, [&] {
+    std::erase(waiters_, &parking);
+    process_.release(parking);
+  });
+  waiters_.push_back(&parking);
+  process_.park(parking);
+  if (timer != 0) {
+    clock.cancel(timer);
+  }
+  return started_ || input_closed_;
+}
+
+void RunCore::wake_waiters() {
+  for (mlasim::Parking* parking : std::exchange(waiters_, {})) {
+    process_.release(*parking);
+  }
+}
+
+/// Returns whether it has kept the sample.
+bool RunCore::push_early(std::size_t input, Sample& sample, PushedAs form, bool wait) {
+  if (!plan_ && !known_[input]) {
+    plan_with(input, sample);
+    if (plan_) {
+      try {
+        start();
+      } catch (const NeatError& failure) {
+        last_fault_ = {failure.report().error_code, failure.report().repro_note};
+        stop();
+        throw;
+      }
+      return false;
+    }
+  }
+  auto& early = inputs_[input].early;
+  const int depth = blueprint_.run.queue_depth;
+  if (plan_ || (depth > 0 && std::ssize(early) >= depth)) {
+    wait_for_start(wait || plan_ ? mlasim::kNever : mlasim::Duration{0});
+    return false;
+  }
+  for (Tensor& tensor : tensors_in(sample)) {
+    tensor = mlasim::in_device_memory(tensor) ? tensor : tensor.clone();
+  }
+  early.emplace_back(std::move(sample), form);
+  return true;
+}
+
+std::vector<Sample> RunCore::frames_in(std::size_t input, Sample sample) const {
+  const Intake& intake = *inputs_[input].intake;
+  if (sample.kind == SampleKind::Bundle && !sample.fields.empty() && !intake.takes_whole(sample)) {
+    for (Sample& field : sample.fields) {
+      field = field.kind == SampleKind::Bundle ? flattened(field) : std::move(field);
+    }
+    return std::move(sample.fields);
+  }
+  std::vector<Sample> frames;
+  frames.push_back(sample.fields.empty() ? std::move(sample) : intake.in_consumer_order(sample));
+  return frames;
+}
+
+bool RunCore::push(std::size_t input, Sample sample, PushedAs form, bool wait) {
+  if (sample.size() == 0) {
+    fail(error_codes::kRuntimePull, "Run::push: the sample is empty");
+  }
+  if (!started_ && !input_closed_ && push_early(input, sample, form, wait)) {
+    return true;
+  }
+  if (!started_) {
+    return false;
+  }
+  if (sample.kind != SampleKind::Bundle) {
+    return push_frame(input, std::move(sample), form, wait) == PushResult::Accepted;
+  }
+  return std::ranges::all_of(frames_in(input, std::move(sample)), [&](const Sample& frame) {
+    return push_frame(input, frame, form, wait) == PushResult::Accepted;
+  });
+}
+
+PushResult RunCore::push_frame(std::size_t input, Sample sample, PushedAs form, bool wait,
+                               mlasim::Duration timeout) {
+  const mlasim::Time began = process_.driver().clock().now();
+  uses_device_ = uses_device_ || std::ranges::any_of(tensors_in(sample), mlasim::in_device_memory);
+  const mlasim::PushRequest request{plan_->inputs[input].node, wait, timeout, caller()};
+  Intake& intake = *inputs_[input].intake;
+  const std::uint64_t renegotiations = intake.renegotiations();
+  mlasim::Frame frame = intake.frame_of(std::move(sample), form, request.caller.site);
+  if (frame.failure) {
+    last_fault_ = *frame.failure;
+  }
+
+  struct {
+    mlasim::Parking parking;
+    PushResult result = PushResult::Closed;
+  } call;
+  call.parking.explain = [&] { return pipeline_->explain_wait(request.input); };
+  pipeline_->push(request, std::move(frame), [this, &call](PushResult result) {
+    call.result = result;
+    process_.release(call.parking);
+  });
+  process_.park(call.parking);
+
+  const bool accepted = call.result == PushResult::Accepted;
+  if (accepted && form != PushedAs::Trial) {
+    intake.accepted();
+  }
+  meter_->pushed(began, accepted, intake.renegotiations() != renegotiations);
+  return call.result;
+}
+
+PullStatus RunCore::pull(std::size_t output, int timeout_ms, Sample& out, mlasim::RunFault& why) {
+  mlasim::Clock& clock = process_.driver().clock();
+  const mlasim::Time began = clock.now();
+  mlasim::Duration timeout = span_of(timeout_ms);
+  if (!started_ && !input_closed_) {
+    if (!wait_for_start(timeout)) {
+      why = {error_codes::kOutputTimeout,
+             "the graph starts once each of its inputs has had a push"};
+      return PullStatus::Timeout;
+    }
+    timeout -= timeout_ms < 0 ? mlasim::Duration{0} : clock.now() - began;
+  }
+  if (!pipeline_) {
+    why = last_fault_.value_or(mlasim::RunFault{});
+    return last_fault_ ? PullStatus::Error : PullStatus::Closed;
+  }
+
+  const mlasim::PullRequest request{plan_->outputs[output].node, timeout, caller()};
+  struct {
+    mlasim::Parking parking;
+    mlasim::PullResult result;
+  } call;
+  call.parking.explain = [&] { return pipeline_->explain_wait(request.output); };
+  pipeline_->pull(request, [this, &call](mlasim::PullResult& result) {
+    call.result = std::move(result);
+    process_.release(call.parking);
+  });
+  process_.park(call.parking);
+  meter_->pulled(began, request.output, call.result);
+  return take_result(output, call.result, out, why);
+}
+
+PullStatus RunCore::take_result(std::size_t output, mlasim::PullResult& result, Sample& out,
+                                mlasim::RunFault& why) {
+  const mlasim::Frame& frame = result.frame;
+  if (const auto* pushed = static_cast<const Pushed*>(frame.attachment.get())) {
+    inputs_[pushed->input].intake->late_reads().result_pulled(pushed->sample.input_seq);
+  }
+  why = std::move(result.fault);
+  switch (result.status) {
+  case Status::Delivered:
+    out = sample_of(frame, result.owned, plan_->outputs[output].paths, blueprint_.topology);
+    return PullStatus::Ok;
+  case Status::TimedOut:
+  case Status::LoanLimit:
+    return PullStatus::Timeout;
+  case Status::Closed:
+    return PullStatus::Closed;
+  default:
+    last_fault_ = why;
+    return PullStatus::Error;
+  }
+}
+
+bool RunCore::ready(std::size_t output) const {
+  return started_ && pipeline_->ready(plan_->outputs[output].node);
+}
+
+Sample RunCore::run(Sample sample, PushedAs form, int timeout_ms) {
+  const std::size_t input = input_named({});
+  const std::size_t output = output_named({});
+  if (!started_ && !input_closed_) {
+    push_early(input, sample, form, true);
+  }
+  const auto closed = [&] {
+    return error(
+        pipeline_ && pipeline_->fault()
+            ? *pipeline_->fault()
+            : mlasim::RunFault{error_codes::kRuntimePull, "Run::run: the stream is closed"});
+  };
+  if (!started_) {
+    throw closed();
+  }
+  Sample results;
+  for (Sample& frame : frames_in(input, std::move(sample))) {
+    const PushResult pushed = push_frame(input, std::move(frame), form, true, span_of(timeout_ms));
+    if (pushed == PushResult::TimedOut) {
+      throw error(
+          {error_codes::kOutputTimeout, "Run::run: timeout waiting for room; " +
+                                            pipeline_->progress(plan_->inputs[input].node)});
+    }
+    Sample result;
+    mlasim::RunFault why;
+    const PullStatus status =
+        pushed == PushResult::Accepted ? pull(output, timeout_ms, result, why) : PullStatus::Closed;
+    if (status == PullStatus::Timeout) {
+      why.message.insert(0, "Run::run: timeout waiting for output: ");
+    }
+    if (status != PullStatus::Ok) {
+      throw status == PullStatus::Closed ? closed() : error(why);
+    }
+    results.push_back(std::move(result));
+  }
+  return results.size() == 1 ? std::move(results.fields.front()) : std::move(results);
+}
+
+void RunCore::close_input() {
+  input_closed_ = true;
+  if (started_) {
+    pipeline_->close_input(std::nullopt, caller());
+  } else if (!pipeline_) {
+    if (std::ranges::any_of(inputs_,
+                            [](const InputState& input) { return !input.early.empty(); })) {
+      last_fault_ = {error_codes::kUnexpectedEos,
+                     "input was closed before each input had had a push"};
+    }
+    wake_waiters();
+  }
+}
+
+void RunCore::stop() {
+  if (std::exchange(stopped_, true)) {
+    return;
+  }
+  input_closed_ = true;
+  for (InputState& input : inputs_) {
+    input.early.clear();
+    if (input.intake) {
+      input.intake->late_reads().forget();
+    }
+  }
+  if (pipeline_) {
+    pipeline_->stop(caller());
+  }
+  meter_->detach();
+  wake_waiters();
+}
+
+bool RunCore::running() const { return !stopped_ && !(pipeline_ && pipeline_->fault()); }
+
+std::string RunCore::last_error() const {
+  const auto& fault = pipeline_ && pipeline_->fault() ? pipeline_->fault() : last_fault_;
+  return fault ? neat_error(fault->code, fault->message).what() : "";
+}
+
+NeatError RunCore::error(const mlasim::RunFault& fault) const {
+  return with_graph(neat_error(fault.code, fault.message), blueprint_.topology.vertices,
+                    blueprint_.graph);
+}
+
+} // namespace simaai::neat::internal

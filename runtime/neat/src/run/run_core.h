@@ -1,0 +1,103 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/NeatError.h"
+#include "pipeline/Run.h"
+#include "runtime/driver/process.h"
+#include "runtime/engine/pipeline.h"
+#include "runtime/neat/src/measure/meter.h"
+#include "runtime/neat/src/run/intake.h"
+
+namespace simaai::neat::internal {
+
+/// RunOptions::input_timeout_ms, with its default and its floor.
+int input_timeout_ms(const RunOptions& options);
+
+/// What a Run's handles and waiting threads share. Use it inside an ApiCall.
+///
+/// A graph whose stages depend on tensors that nobody has described yet starts at the pushes that
+/// show them.
+class RunCore {
+public:
+  /// An endpoint's name; none means the only one.
+  using Name = std::optional<std::string_view>;
+
+  /// `seed` shows what the only input will get. Throws NeatError.
+  RunCore(Blueprint blueprint, const Sample* seed);
+  RunCore(const RunCore&) = delete;
+  RunCore& operator=(const RunCore&) = delete;
+  ~RunCore();
+
+  static Run wrap(std::shared_ptr<RunCore> core);
+  static std::shared_ptr<RunCore> of(const Run& run) { return run.core_; }
+
+  // These throw NeatError for a name that the graph lacks.
+  [[nodiscard]] std::size_t input_named(Name name) const;
+  [[nodiscard]] std::size_t output_named(Name name) const;
+  [[nodiscard]] const InputOptions& input_options(std::size_t input) const {
+    return inputs_[input].options;
+  }
+
+  /// A bundle may be several frames. False if one was not accepted.
+  bool push(std::size_t input, Sample sample, PushedAs form, bool wait);
+  PullStatus pull(std::size_t output, int timeout_ms, Sample& out, mlasim::RunFault& why);
+  [[nodiscard]] bool ready(std::size_t output) const;
+  /// Pushes each frame and pulls its result. Throws NeatError, on a time-out too.
+  Sample run(Sample sample, PushedAs form, int timeout_ms);
+
+  void close_input();
+  void stop();
+
+  [[nodiscard]] bool running() const;
+  [[nodiscard]] std::string last_error() const;
+  /// With the graph's report attached.
+  [[nodiscard]] NeatError error(const mlasim::RunFault& fault) const;
+
+  [[nodiscard]] const Blueprint& blueprint() const { return blueprint_; }
+  /// Null until the graph has started.
+  [[nodiscard]] const Plan* plan() const { return plan_ ? &*plan_ : nullptr; }
+  [[nodiscard]] const std::shared_ptr<Meter>& meter() const { return meter_; }
+
+private:
+  struct InputState {
+    InputOptions options;
+    std::unique_ptr<Intake> intake;
+    std::deque<std::pair<Sample, PushedAs>> early; ///< Pushed before the start.
+  };
+
+  void plan_with(std::size_t input, const Sample& sample);
+  void start();
+  void preflight(const Sample& seed);
+  bool push_early(std::size_t input, Sample& sample, PushedAs form, bool wait);
+  bool wait_for_start(mlasim::Duration timeout);
+  void wake_waiters();
+
+  [[nodiscard]] std::vector<Sample> frames_in(std::size_t input, Sample sample) const;
+  mlasim::PushResult push_frame(std::size_t input, Sample sample, PushedAs form, bool wait,
+                                mlasim::Duration timeout = mlasim::kNever);
+  PullStatus take_result(std::size_t output, mlasim::PullResult& result, Sample& out,
+                         mlasim::RunFault& why);
+  [[nodiscard]] mlasim::Caller caller() const;
+
+  mlasim::Process& process_;
+  const Blueprint blueprint_;
+  KnownInputs known_;
+  std::optional<Plan> plan_;
+  std::vector<InputState> inputs_;
+  std::unique_ptr<mlasim::Pipeline> pipeline_;
+  std::shared_ptr<Meter> meter_;
+  std::vector<mlasim::Parking*> waiters_;
+  std::optional<mlasim::RunFault> last_fault_;
+  bool started_ = false;
+  bool input_closed_ = false;
+  bool stopped_ = false;
+  bool uses_device_ = false;
+};
+
+} // namespace simaai::neat::internal
