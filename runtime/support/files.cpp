@@ -100,7 +100,7 @@ void AtomicFile::commit() {
     return;
   }
   if (unnamed_) {
-    const std::string handle = fmt::format("/proc/self/fd/{}", descriptor_);
+    const std::string handle = fmt::format("/proc/thread-self/fd/{}", descriptor_);
     if (::linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, staging_name_.c_str(), AT_SYMLINK_FOLLOW) !=
         0) {
       fail_to_write(path_);

@@ -24,12 +24,6 @@ void restore_default(int signal) {
   kernel_call(SYS_rt_sigprocmask, SIG_UNBLOCK, address_of(&only), 0, sizeof only);
 }
 
-[[noreturn]] void die_by(int signal) {
-  restore_default(signal);
-  kernel_call(SYS_tkill, ::gettid(), signal);
-  leave_process(128 + signal);
-}
-
 std::string cause_of(int signal, const siginfo_t& info) {
   constexpr std::uintptr_t kNullPage = 4096;
   const bool by_null = signal == SIGSEGV && info.si_code == SEGV_MAPERR &&
@@ -57,14 +51,19 @@ void report_sanitizer_death() {
 
 } // namespace
 
+void die_by(int signal) {
+  restore_default(signal);
+  kernel_call(SYS_tkill, ::gettid(), signal);
+  leave_process(128 + signal);
+}
+
 void report_crash(int signal, const siginfo_t& info) {
   static constinit std::atomic<bool> crashed{false};
   if (guest == nullptr || !guest->is_this_process() || crashed.exchange(true)) {
     die_by(signal);
   }
   const HostScope scope;
-  // The heap may be corrupt or locked. If the report hangs, `mlasim run` writes a bare one.
-  end_process_if_stalled(signal);
+  guard_crash_report(signal);
   report(cause_of(signal, info));
   if (const std::optional<int> status = guest->finish(Guest::Ending::Abrupt, std::nullopt)) {
     leave_process(*status);

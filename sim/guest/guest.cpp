@@ -121,7 +121,7 @@ int Guest::report(Ending ending, std::optional<int> program_status) {
   }
   Report report = simulation_.report();
   report.program_time = clock_.description();
-  (void)program_status;
+  report.program_status = program_status;
   report.caveats.insert(report.caveats.end(), caveats_.begin(), caveats_.end());
   if (!nested_) {
     Verdict verdict{options_.sim.seed, false, report.findings};

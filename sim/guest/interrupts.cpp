@@ -33,7 +33,7 @@ struct Stretch {
   std::uint64_t ticks = 0;
   Duration cpu_at_start{};
   Duration spun{}; ///< Simulated time that it has been put to sleep for.
-  bool overlong = false;
+  Duration overtime{}; ///< CPU time since patience ran out.
 };
 
 struct ThreadState {
@@ -53,6 +53,8 @@ bool is_debugged() {
   kernel_call(SYS_close, file);
   return std::string_view(text, std::max(size, 0L)).find("TracerPid:\t0") == std::string_view::npos;
 }
+
+Duration patience() { return is_debugged() ? kDebuggedPatience : guest->options().patience; }
 
 void step_probe(mcontext_t& machine) {
   const bool intact = probed != nullptr && probed == this_guest_thread &&
@@ -118,24 +120,30 @@ bool could_another_run(const GuestThread& self) {
   });
 }
 
-/// No proof has come, so it may be honest work. From here on it takes as long as on the host.
+/// No proof has come, so it may be honest work. From here on it takes simulated time.
 void charge_overlong(GuestThread& self, Duration used) {
   const HostScope scope;
   if (!could_another_run(self)) {
     return;
   }
-  const bool first = !std::exchange(state.stretch.overlong, true);
+  const bool first = state.stretch.overtime == Duration::zero();
   if (first && !is_debugged()) {
     guest->driver().events().emit(Finding{
         "busy-thread",
         Severity::Warning,
         fmt::format("thread {} computed for {} of host time while others could have run, so they "
-                    "now run beside it at the host's pace, and runs may differ",
+                    "now run beside it, and runs may differ",
                     self.id, format_duration(guest->options().patience)),
         {{"it was here", guest->capture_site()}},
         "If it is waiting for something, sleep or yield in the loop. If not, raise --patience."});
   }
-  const Duration span = first ? kTick : used;
+  // The longer it lasts the likelier it is waiting, so the pace doubles with each further spell of
+  // patience, though never past the next thread's deadline.
+  Scheduler& scheduler = guest->scheduler();
+  Duration span = first ? kTick : used;
+  state.stretch.overtime += span;
+  const Duration hastened = span * (1L << std::min<long>(state.stretch.overtime / patience(), 30));
+  span = std::max(span, std::min(hastened, scheduler.next_deadline() - scheduler.now()));
   guest->driver().events().emit(ThreadDelayed{self.id, ThreadDelayed::Cause::Busy, span});
   suspend(self, {.kind = Wait::Kind::Delay, .deadline = guest->clock().after(span)});
 }
@@ -159,8 +167,7 @@ void on_tick(GuestThread& self, mcontext_t& machine) {
     return;
   }
   const Duration used = cpu_time - stretch.cpu_at_start;
-  const bool overdue = stretch.overlong || used > guest->options().patience ||
-                       (used > kDebuggedPatience && is_debugged());
+  const bool overdue = stretch.overtime > Duration::zero() || used > patience();
   if (overdue && !is_in_system_library(reinterpret_cast<void*>(machine.gregs[REG_RIP]))) {
     charge_overlong(self, used);
   }

@@ -13,9 +13,17 @@ namespace {
 struct CodeRange {
   std::uintptr_t start = 0;
   std::uintptr_t end = 0;
+  bool is_sanitizer = false;
 };
 
 constinit std::array<CodeRange, 32> system_code{};
+
+const CodeRange* range_of(const void* address) {
+  const auto place = reinterpret_cast<std::uintptr_t>(address);
+  const auto* found = std::ranges::find_if(
+      system_code, [&](const CodeRange& range) { return place >= range.start && place < range.end; });
+  return found == system_code.end() ? nullptr : found;
+}
 
 /// An entry of the dynamic section. glibc has already relocated those that are addresses.
 std::uintptr_t dynamic_entry(const link_map& object, Elf64_Sxword tag) {
@@ -39,9 +47,8 @@ bool starts_a_process(std::string_view function) {
 }
 
 bool is_system_library(std::string_view path) {
-  constexpr std::array<std::string_view, 10> kNames{
-      "/libc.so",  "/libstdc++", "/libgcc_s",    "/ld-linux",    "/libasan",
-      "/libubsan", "/libmlasim", "/libjemalloc", "/libtcmalloc", "linux-vdso"};
+  constexpr std::array<std::string_view, 11> kNames{
+      "/libc.so",  "/libstdc++", "/libgcc_s",    "/ld-linux",    "/libasan", "/liblsan", "/libubsan", "/libmlasim", "/libjemalloc", "/libtcmalloc", "linux-vdso"};
   return std::ranges::any_of(kNames, [&](auto name) { return path.find(name) != path.npos; });
 }
 
@@ -87,7 +94,7 @@ void locate_system_libraries() {
       if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
           is_system_library(object->dlpi_name) && used < system_code.size()) {
         const std::uintptr_t start = object->dlpi_addr + segment.p_vaddr;
-        system_code[used++] = {start, start + segment.p_memsz};
+        system_code[used++] = {start, start + segment.p_memsz, std::string_view(object->dlpi_name).find("san.so") != std::string_view::npos};
       }
     }
     return 0;
@@ -95,11 +102,11 @@ void locate_system_libraries() {
   ::dl_iterate_phdr(add_ranges, &count);
 }
 
-bool is_in_system_library(const void* address) {
-  const auto place = reinterpret_cast<std::uintptr_t>(address);
-  return std::ranges::any_of(system_code, [&](const CodeRange& range) {
-    return place >= range.start && place < range.end;
-  });
+bool is_in_system_library(const void* address) { return range_of(address) != nullptr; }
+
+bool is_in_sanitizer(const void* address) {
+  const CodeRange* range = range_of(address);
+  return range != nullptr && range->is_sanitizer;
 }
 
 } // namespace mlasim

@@ -13,7 +13,8 @@ bool starts_other_programs();
 /// Whether `address` is in the code of the C or C++ library, the dynamic linker or a sanitizer,
 /// where a thread may hold a lock that no hook sees. Safe in a signal handler.
 bool is_in_system_library(const void* address);
-/// Call once, before is_in_system_library.
+bool is_in_sanitizer(const void* address);
+/// Call it once, before those two.
 void locate_system_libraries();
 
 } // namespace mlasim

@@ -20,7 +20,7 @@ namespace {
 
 template <typename Test> bool any_other_descriptor(int own, Test test) {
   std::error_code error;
-  return std::ranges::any_of(std::filesystem::directory_iterator("/proc/self/fd", error),
+  return std::ranges::any_of(std::filesystem::directory_iterator("/proc/thread-self/fd", error),
                              [&](const std::filesystem::directory_entry& entry) {
                                const int other = std::stoi(entry.path().filename());
                                return other != own && test(other);
@@ -59,7 +59,7 @@ bool holds_other_end_of_socket(int descriptor) {
 }
 
 bool watches_only_internal_descriptors(int epoll) {
-  std::ifstream details(fmt::format("/proc/self/fdinfo/{}", epoll));
+  std::ifstream details(fmt::format("/proc/thread-self/fdinfo/{}", epoll));
   for (std::string word; details >> word;) {
     if (int watched = 0; word == "tfd:" && details >> watched && !is_internal(watched)) {
       return false;
@@ -88,7 +88,7 @@ bool is_internal(int descriptor) {
   }
   std::error_code error;
   const auto kind =
-      std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor), error);
+      std::filesystem::read_symlink(fmt::format("/proc/thread-self/fd/{}", descriptor), error);
   return kind == "anon_inode:[eventfd]" ||
          (kind == "anon_inode:[eventpoll]" && watches_only_internal_descriptors(descriptor));
 }

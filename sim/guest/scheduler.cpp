@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <thread>
 #include <unistd.h>
 #include <utility>
 
 #include "runtime/driver/thread_events.h"
+#include "sim/guest/host_thread.h"
 #include "sim/guest/host_time.h"
 
 namespace mlasim {
@@ -64,6 +64,7 @@ void Scheduler::keep_only(GuestThread& self) {
   waiters_.clear();
   timers_.clear();
   watched_.clear();
+  has_stand_in_ = false;
   pulse_.threads = 1;
   self.host_id = ::gettid();
   set_running(self);
@@ -293,25 +294,29 @@ void Scheduler::switch_to(GuestThread& self, GuestThread& next) {
   }
 }
 
+void Scheduler::pass_to_next() {
+  GuestThread& next = next_to_run();
+  set_running(next);
+  next.baton.pass();
+}
+
 void Scheduler::pass_turn_on() {
-  const auto pass = [this] {
-    GuestThread& next = next_to_run();
-    set_running(next);
-    next.baton.pass();
-  };
   if (!ready_.empty()) {
-    pass();
+    pass_to_next();
     return;
   }
+  if (!std::exchange(has_stand_in_, true)) {
+    start_host_thread([this] {
+      this_guest_thread = &stand_in_;
+      stand_in_.host_id = ::gettid();
+      for (;;) {
+        await_turn(stand_in_);
+        pass_to_next();
+      }
+    });
+  }
   set_running(stand_in_);
-  std::thread([this, pass] {
-    const HostScope scope;
-    this_guest_thread = &stand_in_;
-    stand_in_.host_id = ::gettid();
-    set_running(stand_in_);
-    pass();
-    this_guest_thread = nullptr;
-  }).detach();
+  stand_in_.baton.pass();
 }
 
 } // namespace mlasim

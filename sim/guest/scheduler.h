@@ -99,6 +99,7 @@ private:
   void end_waits_that_are_due();
   void set_running(GuestThread& thread);
   void switch_to(GuestThread& self, GuestThread& next);
+  void pass_to_next();
   void pass_turn_on();
 
   Chip& chip_;
@@ -113,6 +114,7 @@ private:
   std::atomic<GuestThread*> running_{nullptr};
   ThreadId last_to_run_ = 0;
   GuestThread stand_in_; ///< A host thread that runs the chip for one that cannot.
+  bool has_stand_in_ = false;
   bool chip_running_ = false;
   Loan loan_;
   Baton site_captured_;

@@ -8,6 +8,7 @@
 #include "sim/guest/crash.h"
 #include "sim/guest/hooks.h"
 #include "sim/guest/interrupts.h"
+#include "sim/guest/linkage.h"
 #include "sim/guest/start_up.h"
 #include "sim/guest/watchdog.h"
 
@@ -250,7 +251,8 @@ void pthread_testcancel() {
 
 int sched_yield() noexcept {
   GuestThread* self = program_thread();
-  if (self == nullptr) {
+  // LeakSanitizer yields while it holds the allocator's locks.
+  if (self == nullptr || is_in_sanitizer(__builtin_return_address(0))) {
     return REAL(sched_yield)();
   }
   const HostScope scope;

@@ -1,8 +1,6 @@
 #include "sim/guest/watchdog.h"
 
 #include <algorithm>
-#include <csignal>
-#include <thread>
 #include <unistd.h>
 #include <utility>
 
@@ -10,6 +8,7 @@
 #include "sim/guest/blocked_call.h"
 #include "sim/guest/crash.h"
 #include "sim/guest/guest.h"
+#include "sim/guest/host_thread.h"
 #include "sim/guest/host_time.h"
 #include "sim/guest/interrupts.h"
 
@@ -23,7 +22,8 @@ constexpr Duration kLongestTick = 10ms;
 /// After the host-time limit: how long to wait for a safe place to stop, and then for the report.
 constexpr Duration kSafeStopGrace = 2s;
 constexpr Duration kReportGrace = 60s;
-constexpr Duration kLongestLockWait = 2s;
+constexpr Duration kLongestLockWait = 200ms;
+constexpr int kMostLocksBroken = 5;
 
 constinit bool started = false;
 constinit std::atomic<pid_t> crashed_thread{0};
@@ -94,8 +94,12 @@ private:
     if (!call || call->number != SYS_futex) {
       report_moved_at_ = now;
     } else if (now - report_moved_at_ > kLongestLockWait) {
-      siginfo_t unknown{};
-      report_crash(crash_signal, unknown); // A second crash ends the process.
+      if (++locks_broken_ > kMostLocksBroken) {
+        die_by(crash_signal);
+      }
+      *reinterpret_cast<volatile int*>(call->arguments[0]) = 0;
+      kernel_call(SYS_futex, call->arguments[0], FUTEX_WAKE_PRIVATE, 1);
+      report_moved_at_ = now;
     }
   }
 
@@ -108,29 +112,20 @@ private:
   std::uint64_t last_spins_ = 0;
   Time asleep_since_ = start_;
   Time report_moved_at_ = start_;
+  int locks_broken_ = 0;
 };
 
 } // namespace
 
 void start_watchdog() {
-  if (std::exchange(started, true)) {
-    return;
+  if (!std::exchange(started, true)) {
+    start_host_thread([] { Watchdog().run(); });
   }
-  // It inherits the mask, and must not take a signal that is meant for the program.
-  sigset_t all;
-  sigset_t before;
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &before);
-  std::thread([] {
-    const HostScope scope;
-    Watchdog().run();
-  }).detach();
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void forget_watchdog() { started = false; }
 
-void end_process_if_stalled(int signal) {
+void guard_crash_report(int signal) {
   crash_signal = signal;
   crashed_thread = ::gettid();
 }

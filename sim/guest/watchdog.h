@@ -8,7 +8,8 @@ void start_watchdog();
 /// In a forked child, which does not inherit it.
 void forget_watchdog();
 
-/// If the calling thread is later found asleep on a lock, ends the process by `signal`.
-void end_process_if_stalled(int signal);
+/// The calling thread has crashed, perhaps holding a lock that the report needs: malloc aborts that
+/// way. Such a lock is broken open; if that does not help, the process is ended by `signal`.
+void guard_crash_report(int signal);
 
 } // namespace mlasim

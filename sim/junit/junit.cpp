@@ -81,8 +81,11 @@ std::string junit_xml(const Report& report, const std::string& summary) {
         place_attributes(finding), escaped(finding.message), escaped(finding_text(finding)));
   }
 
+  const int status = report.program_status.value_or(0);
+  const std::string own_failure =
+      status == 0 ? "" : fmt::format("      <failure type=\"exit-status\" message=\"exit status {}\"/>\n", status);
   const std::string totals = fmt::format(R"(tests="{}" failures="{}" errors="0" time="{:.6f}")",
-                                         failures + 1, failures, report.simulated_seconds);
+                                         failures + 1, failures + (status != 0 ? 1 : 0), report.simulated_seconds);
   return fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                      "<testsuites name=\"mlasim\" {0}>\n"
                      "  <testsuite name=\"{1}\" {0}>\n"
@@ -90,12 +93,12 @@ std::string junit_xml(const Report& report, const std::string& summary) {
                      "      <property name=\"platform\" value=\"{2}\"/>\n"
                      "      <property name=\"seed\" value=\"{3}\"/>\n"
                      "    </properties>\n"
-                     "    <testcase classname=\"{1}\" name=\"run\" time=\"{4:.6f}\">\n"
+                     "    <testcase classname=\"{1}\" name=\"run\" time=\"{4:.6f}\">\n{8}"
                      "      <system-out>{5}</system-out>\n"
                      "      <system-err>{6}</system-err>\n"
                      "    </testcase>\n{7}  </testsuite>\n</testsuites>\n",
                      totals, subject, escaped(report.platform), report.seed,
-                     report.simulated_seconds, escaped(summary), escaped(warnings), failed_cases);
+                     report.simulated_seconds, escaped(summary), escaped(warnings), failed_cases, own_failure);
 }
 
 } // namespace mlasim

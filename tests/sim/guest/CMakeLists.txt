@@ -1,7 +1,9 @@
-add_executable(thread_cases cases.cpp waiting_cases.cpp ending_cases.cpp)
-target_compile_options(thread_cases PRIVATE -O0)
-mlasim_expose_headers(thread_cases tests)
-target_link_libraries(thread_cases PRIVATE mlasim::guest)
+add_library(case_runner OBJECT cases.cpp)
+target_compile_options(case_runner PUBLIC -O0)
+mlasim_expose_headers(case_runner tests)
+
+add_executable(thread_cases waiting_cases.cpp ending_cases.cpp)
+target_link_libraries(thread_cases PRIVATE case_runner mlasim::guest)
 
 # Optimised loops look quite different to the spin probe.
 add_executable(unlinked_program unlinked_program.cpp)

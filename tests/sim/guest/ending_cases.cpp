@@ -80,6 +80,14 @@ CASE(null_pointer) {
 static int recurse(int depth) { return depth < 0 ? 0 : recurse(depth + 1) + 1; }
 CASE(stack_overflow) { sleep_for(2s), recurse(0); }
 CASE(aborts) { sleep_for(2s), std::abort(); }
+/// With a second thread malloc takes its lock, and aborts while holding it.
+CASE(frees_twice) {
+  std::thread([] { sleep_for(2s); }).join();
+  void* volatile blocks[] = {std::malloc(50000), std::malloc(50000)};
+  std::free(blocks[0]);
+  std::free(blocks[0]); // NOLINT
+}
+
 CASE(is_killed) { kill(getpid(), SIGKILL); }
 CASE(exits) { sleep_for(2s), std::exit(3); } // NOLINT(concurrency-mt-unsafe)
 CASE(exits_at_once) { sleep_for(2s), _exit(3); }

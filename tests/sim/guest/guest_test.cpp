@@ -149,7 +149,7 @@ TEST_F(Reported, EveryEndingLeavesAReport) {
                                                  {"exits_from_thread", 3},
                                                  {"main_thread_leaves", 0},
                                                  {"static_destructor_joins", 0},
-                                                 {"starts_children", 0}};
+                                                 {"starts_children", 0}, {"frees_twice", 134}};
   for (const auto& [name, status] : endings) {
     std::filesystem::remove(path_);
     const Outcome outcome = run(name);

@@ -1,0 +1,1 @@
+mlasim_add_tests(junit_tests unit)
