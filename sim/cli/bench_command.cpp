@@ -40,7 +40,7 @@ private:
   SimOptions options_;
 };
 
-const bool kRegistered = register_command<BenchCommand>(
+const bool kBenchRegistered = register_command<BenchCommand>(
     {"bench", "[OPTIONS] MODEL", "Measure a model's latency with one frame in flight, then its fps",
      "mlasim bench resnet_50_mpk.json --mla-cycles 645000 --set mla.clock_mhz=600"});
 

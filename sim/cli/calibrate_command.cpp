@@ -53,7 +53,7 @@ private:
   std::string output_;
 };
 
-const bool kRegistered = register_command<CalibrateCommand>(
+const bool kCalibrateRegistered = register_command<CalibrateCommand>(
     {"calibrate", "[OPTIONS] CAPTURE MODEL -o PROFILE",
      "Fit a profile to a board's capture of a model",
      "mlasim calibrate board.txt resnet_50.tar.gz -o my_board.yaml"});

@@ -65,7 +65,7 @@ private:
   std::string candidate_;
 };
 
-const bool kRegistered = register_command<CompareCommand>(
+const bool kCompareRegistered = register_command<CompareCommand>(
     {"compare", "[OPTIONS] BASELINE CANDIDATE", "Compare two reports or traces, stage by stage",
      "mlasim compare main.json branch.json --tolerance 2%"});
 

@@ -59,7 +59,7 @@ private:
   bool as_profile_ = false;
 };
 
-const bool kRegistered = register_command<ConfigCommand>(
+const bool kConfigRegistered = register_command<ConfigCommand>(
     {"config", "[OPTIONS]", "List the parameters in force, with their sources",
      "mlasim config --set mla.clock_mhz=600 --yaml > slow_board.yaml"});
 

@@ -37,7 +37,7 @@ private:
   std::string data_;
 };
 
-const bool kRegistered = register_command<FitCommand>(
+const bool kFitRegistered = register_command<FitCommand>(
     {"fit", "[OPTIONS] -o PROFILE.yaml", "Fit the platform's costs to benchmarks from boards",
      "mlasim fit --data my_board -o my_board.yaml"});
 

@@ -39,7 +39,7 @@ private:
   std::string output_;
 };
 
-const bool kRegistered = register_command<ImportCommand>(
+const bool kImportRegistered = register_command<ImportCommand>(
     {"import", "[OPTIONS] CAPTURE -o TRACE", "Turn a board's LTTng text or Neat JSON into a trace",
      "mlasim import board.txt -o board.trace --set mla.clock_mhz=600"});
 

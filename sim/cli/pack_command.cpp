@@ -210,7 +210,7 @@ private:
   std::vector<std::string> samples_, ranges_, shapes_;
 };
 
-const bool kRegistered = register_command<PackCommand>(
+const bool kPackRegistered = register_command<PackCommand>(
     {.name = "pack",
      .operands = "[OPTIONS] MODEL.onnx|MANIFEST.json -o NAME.tar.gz",
      .summary = "Make a model archive, with its twin, without SiMa's compiler",

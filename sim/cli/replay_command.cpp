@@ -27,7 +27,7 @@ private:
   std::string path_;
 };
 
-const bool kRegistered = register_command<ReplayCommand>(
+const bool kReplayRegistered = register_command<ReplayCommand>(
     {"replay", "[OPTIONS] TRACE", "Run a recording again, as it was or with changes",
      "mlasim replay run.trace --set mla.clock_mhz=600 --set processmla.output_pool_buffers=2"});
 

@@ -52,7 +52,7 @@ private:
   bool quick_ = false;
 };
 
-const bool kRegistered = register_command<ValidateCommand>(
+const bool kValidateRegistered = register_command<ValidateCommand>(
     {"validate", "[OPTIONS]", "Compare predicted latency and fps with those of real boards",
      "mlasim validate --plot validation.svg"});
 
