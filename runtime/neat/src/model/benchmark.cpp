@@ -23,14 +23,17 @@ void check(const BenchmarkOptions& options) {
          "Model::benchmark: original_width and original_height go together, and must be > 0");
   }
   if (options.include_plugin_latency) {
-    warn("portability", "Model::benchmark does not trace each plugin's latency under mlasim",
-         "Read each stage's time in mlasim's own report, or use Runner::start_measurement(true).");
+    warn_no_effect("Model::benchmark's include_plugin_latency",
+                   "mlasim's own report has each stage's time");
   }
 }
 
 mlasim::BenchmarkRequest request_for(const ModelPlan& plan, const BenchmarkOptions& options) {
   const Execution execution = merge_execution({}, execution_of(plan.options), {});
-  Arrival arrival = arrival_under(execution);
+  if (execution.async_queue_depth > 0) {
+    warn_no_effect("async_queue_depth", "Model::benchmark uses the default queues");
+  }
+  const Arrival arrival = arrival_under(execution);
   mlasim::BenchmarkRequest request{
       .route = {plan.model->manifest.name},
       .jobs = {.mla = {execution.processmla.async, execution.processmla.output_pool_buffers,

@@ -1,7 +1,6 @@
 // Making graphs of a model, and running them.
 #include <algorithm>
 #include <map>
-#include <mutex>
 
 #include "nodes/groups/ModelGroups.h"
 #include "pipeline/Graph.h"
@@ -13,13 +12,13 @@ using namespace internal;
 
 struct Model::Impl {
   std::shared_ptr<const ModelPlan> plan;
-  std::mutex one_frame; ///< A synchronous pipeline could not tell two callers' results apart.
+
   std::map<std::string, Graph> graphs;
 
   template <typename Input>
   auto run(const std::string& key, const std::function<Graph()>& make, const Input& input,
            int timeout_ms) {
-    const std::scoped_lock lock(one_frame);
+
     auto found = graphs.find(key);
     if (found == graphs.end()) {
       found = graphs.emplace(key, make()).first;
@@ -123,10 +122,9 @@ const std::shared_ptr<const ModelPlan>& ModelAccess::plan(const Model& model) {
 }
 
 Sample ModelAccess::run_cached(const Model& model, const std::string& key,
-                               const std::function<Graph()>& make, const Sample& input,
-                               int timeout_ms) {
+                               const std::function<Graph()>& make, const Sample& input) {
   (void)plan(model);
-  return model.impl_->run(key, make, input, timeout_ms);
+  return model.impl_->run(key, make, input, -1);
 }
 
 Model::Model(const std::string& model_path) : Model(model_path, Options{}) {}

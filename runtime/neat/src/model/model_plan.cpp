@@ -50,6 +50,11 @@ void plan_postprocessing(ModelPlan& plan) {
   const Model::Options& options = plan.options;
   const bool cut = apply_terminal_policy(options.inference_terminal, plan.inference);
   if (options.decode_type == BoxDecodeType::Unspecified) {
+    if (options.score_threshold != 0 || options.nms_iou_threshold != 0 || options.top_k != 0) {
+      plan.preprocess.warnings.emplace_back(
+          "with no decode_type, score_threshold, nms_iou_threshold and top_k apply only to a "
+          "SimaBoxDecode made from this model");
+    }
     plan.post = cut ? Jobs{} : adapter_jobs(plan, true);
     return;
   }
@@ -91,9 +96,11 @@ Kernel post_kernel(const ModelPlan& plan) {
     return fixed_kernel(kind_of(*job), job, &Arrival::post_unit);
   }
   Kernel kernel = box_kernel_shell(*plan.boxes);
-  const Kernel fixed = fixed_kernel(kernel.kind, job, nullptr);
-  kernel.plan = fixed.plan;
-  kernel.check = fixed.check;
+  kernel.check = fixed_kernel(kernel.kind, job, nullptr).check;
+  kernel.plan = [shared = plan.shared_from_this(), request = *plan.boxes](Arrival arrival) {
+    arrival.tensors = raw_outputs(*shared);
+    return Jobs{box_job(request, arrival, shared.get())};
+  };
   return kernel;
 }
 
@@ -119,10 +126,8 @@ std::shared_ptr<const ModelPlan> plan_model(const std::string& path,
     fail(error_codes::kPipelineShape, error.what());
   }
   if (!options.cleanup_extracted_model_data) {
-    warn("portability",
-         "cleanup_extracted_model_data is false, but mlasim reads an archive in place and leaves "
-         "no files",
-         "Unpack the archive yourself if the program needs its members.");
+    warn_no_effect("cleanup_extracted_model_data",
+                   "an archive is read in place, so no files remain");
   }
   return plan;
 }

@@ -12,7 +12,7 @@
 namespace simaai::neat::internal {
 
 /// A model with its options applied. Immutable, and shared by the nodes that are made from it.
-struct ModelPlan {
+struct ModelPlan : std::enable_shared_from_this<ModelPlan> {
   std::shared_ptr<const mlasim::LoadedModel> model;
   Model::Options options;
   ResolvedPreprocessPlan preprocess;
@@ -54,8 +54,7 @@ struct ModelAccess {
 
   /// Runs one frame through the graph that `make` gives, which is kept under `key` for next time.
   static Sample run_cached(const Model& model, const std::string& key,
-                           const std::function<Graph()>& make, const Sample& input,
-                           int timeout_ms = -1);
+                           const std::function<Graph()>& make, const Sample& input);
 };
 
 } // namespace simaai::neat::internal

@@ -25,6 +25,19 @@ Sample for_each_frame(const Sample& inputs, std::size_t tensors_per_frame, RunFr
   return results;
 }
 
+Sample on_device(Sample sample) {
+  if (sample.tensor) {
+    sample.tensor = sample.tensor->mla();
+  }
+  for (Tensor& tensor : sample.tensors) {
+    tensor = tensor.mla();
+  }
+  for (Sample& field : sample.fields) {
+    field = on_device(field);
+  }
+  return sample;
+}
+
 Sample run_stage(const Sample& inputs, const Model& model, Model::Stage stage) {
   const ModelPlan& plan = *ModelAccess::plan(model);
   const Jobs& jobs = stage == Model::Stage::Preprocess  ? plan.pre
@@ -35,7 +48,7 @@ Sample run_stage(const Sample& inputs, const Model& model, Model::Stage stage) {
   }
   return for_each_frame(inputs, jobs.front()->inputs.size(), [&](const Sample& frame) {
     return ModelAccess::run_cached(
-        model, jobs.front()->name, [&] { return model.fragment(stage); }, frame);
+        model, jobs.front()->name, [&] { return model.fragment(stage); }, on_device(frame));
   });
 }
 

@@ -104,7 +104,7 @@ void check_beliefs(const BoxRequest& request, const TensorDescs& heads) {
   }
 }
 
-BoxDecodeParams params_of(const BoxRequest& request, const JobPtr& preprocess,
+BoxDecodeParams params_of(const BoxRequest& request, const mlasim::Op* preprocess,
                           const ModelPlan* plan) {
   BoxDecodeParams params{.head = head_of(request),
                          .score_threshold = static_cast<float>(request.options.detection_threshold),
@@ -117,8 +117,8 @@ BoxDecodeParams params_of(const BoxRequest& request, const JobPtr& preprocess,
   if (!sized && plan != nullptr) {
     input = plan->model->manifest.inputs.front().desc.shape;
   }
-  if (preprocess) {
-    const mlasim::Op& op = preprocess->ops.front();
+  if (preprocess != nullptr) {
+    const mlasim::Op& op = *preprocess;
     params.fit = std::get<mlasim::PreprocessParams>(op.params).fit;
     params.centered = std::get<mlasim::PreprocessParams>(op.params).centered;
     input = sized ? input : op.outputs.front().desc.shape;
@@ -183,9 +183,9 @@ BoxRequest with_model_defaults(BoxRequest request, const Model::Options& model) 
 JobPtr box_job(const BoxRequest& request, const Arrival& arrival, const ModelPlan* plan) {
   check_figures(request);
   check_beliefs(request, arrival.tensors);
-  const bool own_picture = !arrival.preprocess && plan != nullptr && plan->picture;
+  const bool own_picture = arrival.preprocess == nullptr && plan != nullptr && plan->picture;
   BoxDecodeParams params =
-      params_of(request, own_picture ? plan->pre.front() : arrival.preprocess, plan);
+      params_of(request, own_picture ? &plan->pre.front()->ops.front() : arrival.preprocess, plan);
   // Only the manifest knows which channels of a raw head are padding.
   const auto same_bytes = [](const TensorDesc& a, const TensorDesc& b) {
     return a.dtype == b.dtype && a.shape == b.shape && a.tiling == b.tiling;

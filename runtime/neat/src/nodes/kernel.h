@@ -33,7 +33,7 @@ struct Arrival {
   TensorDescs tensors;
   Unit pre_unit = Unit::Cvu; ///< Where the options put work before a network, and after it.
   Unit post_unit = Unit::Cvu;
-  JobPtr preprocess; ///< The nearest job upstream that resized a picture.
+  const mlasim::Op* preprocess = nullptr; ///< The nearest upstream that resized a picture.
 };
 
 /// With only the units set.

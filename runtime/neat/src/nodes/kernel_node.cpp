@@ -287,6 +287,7 @@ void KernelNode::lower(Lowering& lowering) const {
   const Kernel& kernel = *kernel_;
   Arrival arrival =
       arrival_under(lowering.execution(kernel.model_execution, kernel.route_execution));
+  arrival.preprocess = lowering.preprocess_op();
   if (lowering.tensors_known() || (!kernel.check && contracted_inputs_.empty())) {
     arrival.tensors = lowering.tensors();
   } else {
