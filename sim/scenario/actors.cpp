@@ -1,6 +1,9 @@
 #include "sim/scenario/actors.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "runtime/support/input_error.h"
 
 namespace mlasim {
 
@@ -73,6 +76,14 @@ void Source::await_frame() {
 }
 
 void Source::push() {
+  // More than all the queues can hold: frames go through at no cost, and time would never pass.
+  constexpr std::uint64_t kMostAtOnce = 100'000;
+  pushed_at_once_ =
+      std::exchange(last_push_, clock_.now()) == clock_.now() ? pushed_at_once_ + 1 : 0;
+  if (pushed_at_once_ > kMostAtOnce && settings_.fps == 0) {
+    throw InputError("frames of '" + post_.driver.names()[frame_.stream] +
+                     "' take no time on this platform, so 'fps: max' has no limit");
+  }
   Frame frame = frame_;
   frame.number = static_cast<std::int64_t>(sent_++);
   if (frame_bytes_ > 0) {
@@ -105,19 +116,26 @@ std::shared_ptr<Buffer> Source::free_buffer() {
 }
 
 void Consumer::pull() {
+  const PipelineCounters& counters = post_.pipeline.counters();
+  frame_waited_ = counters.outputs_ready > counters.outputs_pulled + counters.outputs_dropped;
+  since_ = clock_.now();
   post_.pipeline.pull({.output = post_.node, .caller = caller()},
                       [this](PullResult& result) { receive(result); });
 }
 
 void Consumer::receive(PullResult& result) {
   if (result.status == PullResult::Status::Delivered) {
-    received_ = clock_.now();
+    since_ = frame_waited_ ? since_ : clock_.now();
     tensors_ = std::move(result.frame.tensors);
     next_read_ = settings_.read && !result.owned ? 0 : tensors_.size();
     read_tensors();
   } else if (result.status == PullResult::Status::FrameFailed) {
     pull();
   } else {
+    if (result.status == PullResult::Status::Failed) {
+      post_.driver.events().emit(Finding{
+          .kind = "run-failed", .message = '[' + result.fault.code + "] " + result.fault.message});
+    }
     end();
   }
 }
@@ -144,7 +162,7 @@ void Consumer::hold() {
 }
 
 void Consumer::release() {
-  occupied_ += clock_.now() - received_;
+  occupied_ += clock_.now() - since_;
   if (settings_.keep > 0) {
     kept_.push_back(std::move(tensors_));
     if (std::ssize(kept_) > settings_.keep) {

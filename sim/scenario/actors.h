@@ -65,6 +65,8 @@ private:
   std::uint64_t frame_bytes_ = 0;
   Time first_{};
   std::uint64_t sent_ = 0;
+  Time last_push_{};
+  std::uint64_t pushed_at_once_ = 0;
   bool ended_ = false;
   std::vector<std::shared_ptr<Buffer>> ring_;
 };
@@ -75,7 +77,7 @@ public:
   Consumer(const Post& post, const ConsumerSettings& settings) : Actor(post), settings_(settings) {}
 
   void start() { pull(); }
-  /// Its time outside pulls.
+  /// All its time but that spent waiting for a frame.
   [[nodiscard]] Duration occupied() const { return occupied_; }
 
 private:
@@ -89,7 +91,8 @@ private:
   std::vector<FrameTensor> tensors_;
   std::size_t next_read_ = 0;
   std::deque<std::vector<FrameTensor>> kept_;
-  Time received_{};
+  bool frame_waited_ = false;
+  Time since_{};
   Duration occupied_{};
 };
 

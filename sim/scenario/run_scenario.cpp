@@ -36,7 +36,6 @@ public:
         std::ranges::for_each(team.sources, &Source::start);
       }
       chip_.run(scenario_.duration);
-      report_faults();
       report_lag();
     }
     Report report = simulation_.report();
@@ -99,17 +98,6 @@ private:
       const std::string name = fmt::format("{} consumer {}", built.name, thread);
       team.consumers.emplace_back(post(built.nodes.size() - 1, name, first_copy, thread),
                                   group.consumer);
-    }
-  }
-
-  void report_faults() {
-    for (const Team& team : teams_) {
-      if (const auto& fault = team.pipeline->fault()) {
-        chip_.events().emit(
-            Finding{.kind = "run-failed",
-                    .message = fmt::format("'{}' ended: [{}] {}", team.pipeline->spec().name,
-                                           fault->code, fault->message)});
-      }
     }
   }
 

@@ -10,6 +10,7 @@
 #include "models/platform.h"
 #include "runtime/support/input_error.h"
 #include "runtime/support/text.h"
+#include "sim/replay/replay.h"
 #include "sim/scenario/run_keys.h"
 #include "sim/scenario/run_scenario.h"
 #include "sim/scenario/scenario_file.h"
@@ -104,7 +105,9 @@ SweepInput::SweepInput(fs::path path, SimOptions options, const Grid& grid)
   if (!fs::exists(path_)) {
     throw InputError(fmt::format("{}: no such file", path_.string()));
   }
-  if (is_model(path_)) {
+  if (is_trace(path_)) {
+    kind_ = Kind::Trace;
+  } else if (is_model(path_)) {
     kind_ = Kind::Model;
     check_model_keys(settings);
   } else {
@@ -123,7 +126,10 @@ Report SweepInput::run(const std::vector<Setting>& point) const {
       options.settings.push_back(setting);
     }
   }
-  return run_scenario(path_, options);
+  if (kind_ == Kind::Model) {
+    return bench_model(path_, options).report;
+  }
+  return kind_ == Kind::Trace ? replay_trace(path_, options) : run_scenario(path_, options);
 }
 
 std::string SweepInput::fingerprint(const Grid& grid) const {

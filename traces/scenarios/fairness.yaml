@@ -10,4 +10,4 @@ streams:
     input: 1280x720 NV12
     share: consumer
     join: latest
-    consumer: {hold: 2.36ms}
+    consumer: {hold: 2.26ms}

@@ -57,6 +57,11 @@ function timelineSection(timeline) {
       pen.fillRect(Math.round(x(time)), 2, 1, height);
       pen.globalAlpha = 1;
     }
+    pen.fillStyle = themed("--accent");
+    for (const [from, to] of timeline.windows.length > 1 ? timeline.windows : []) {
+      const [left, right] = [x(Math.max(from, view.from)), x(Math.min(to, view.to))];
+      if (left <= right) pen.fillRect(left - 3, axisHeight + 8, right - left + 6, 4);
+    }
   }
 
   function paint() {
@@ -162,6 +167,6 @@ function timelineSection(timeline) {
       })),
     canvas, legend(stages.slice(0, palette.length).map((name, index) => [name || "other work", colourOf(index)])),
     html("p", { class: "dim" }, "Scroll to zoom, drag to pan, click a job to follow its frame. Grey bars are a unit's load where jobs are too close to draw. ",
-      partial && "Single jobs are kept for the start, the end and the slowest frame of this long run; --perfetto keeps them all. ",
+      partial && "This long run keeps single jobs only under the blue marks: its start, its end and its slowest frame; --perfetto keeps them all. ",
       timeline.levels_left_out && "Only the first pools and queues have a row; the tables list them all."));
 }

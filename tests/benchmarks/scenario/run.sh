@@ -1,0 +1,30 @@
+#!/bin/sh
+# The ResNet-50 scenario beside SimPy, in CPU time, and how its cost grows.
+# Usage: run.sh BUILD_DIR. Needs GNU time, and SimPy in $PYTHON (python3 by default).
+set -eu
+mlasim=${1:?usage: run.sh BUILD_DIR}/bin/mlasim
+here=$(dirname "$0")
+
+# Prints the frames, the CPU seconds and the peak KiB of a run with these options.
+measure() {
+  env time -f 'cost %U %S %M' "$mlasim" sim "$here/../../../traces/scenarios/async_against_sync.yaml" \
+    "$@" 2>&1 | awk '$1 == "frames" { frames = $2 } $1 == "cost" { print frames, $2 + $3, $4 }'
+}
+
+long=$(measure --set duration=1000s)
+for model in pools queues; do
+  peer=$("${PYTHON:-python3}" "$here/simpy_route.py" "$model" 60)
+  echo "$long $peer $model" | awk '{
+    printf "ResNet-50 scenario: %.0f frames/s (%.0fx real time), SimPy with %s %.0f, ratio %.1f, target 10\n",
+      $1 / $2, 1000 / $2, $5, $4, $1 / $2 / $4 }'
+done
+
+echo "$(measure --set duration=100s) $long" | awk '{
+  printf "Ten times the frames: %.2f s against %.2f s, ratio %.1f, target 10; %d KiB against %d KiB\n",
+    $5, $2, $5 / $2, $6, $3 }'
+
+streams() {
+  measure --set duration=400s --set streams.batch.fps=2 --set "streams.batch.count=$1"
+}
+echo "$(streams 50) $(streams 500)" | awk '{
+  printf "Ten times the streams: %.2f s against %.2f s, ratio %.1f, target 10\n", $5, $2, $5 / $2 }'

@@ -1,0 +1,1 @@
+mlasim_add_tests(view_tests program)
