@@ -24,7 +24,7 @@ ComputeUnit::ComputeUnit(const sc_core::sc_module_name& module_name, const Board
 void ComputeUnit::enqueue(Task& task, Duration delay) {
   kernel().work_added();
   task.queued = kernel().now() + delay;
-  if (queue_.empty() && free_lanes_ == config_.lanes) {
+  if (queue_.empty() && free_lanes_ >= lanes_for(task)) {
     start(task);
     return;
   }
@@ -33,7 +33,7 @@ void ComputeUnit::enqueue(Task& task, Duration delay) {
 }
 
 void ComputeUnit::dispatch() {
-  while (!queue_.empty() && free_lanes_ >= (queue_.front().demand.whole_unit ? config_.lanes : 1)) {
+  while (!queue_.empty() && free_lanes_ >= lanes_for(queue_.front())) {
     Task& task = queue_.front();
     queue_.pop();
     start(task);
@@ -43,7 +43,7 @@ void ComputeUnit::dispatch() {
 void ComputeUnit::start(Task& task) {
   Lane& lane = *std::ranges::find(lanes_, nullptr, &Lane::task);
   lanes_used_ = std::max(lanes_used_, lane.burst->lane + 1);
-  free_lanes_ -= task.demand.whole_unit ? config_.lanes : 1;
+  free_lanes_ -= lanes_for(task);
   lane.task = &task;
   lane.turn = ++turns_;
   const Time now = kernel().now();
@@ -106,9 +106,10 @@ Time ComputeUnit::on_wake(Time now) {
 
 void ComputeUnit::finish(Lane& lane) {
   Task& task = *std::exchange(lane.task, nullptr);
-  const std::uint32_t held = task.demand.whole_unit ? config_.lanes : 1;
+  const std::uint32_t held = lanes_for(task);
   for (std::uint32_t index = 0; index < held; ++index) {
-    events_.emit(UnitWorked{config_.unit, lane.burst->lane + index, task.tag, task.started});
+    events_.emit(UnitWorked{config_.unit, lane.burst->lane + index, task.tag, task.started,
+                            task.demand.on_cores});
   }
   free_lanes_ += held;
   kernel().work_done();

@@ -50,6 +50,9 @@ private:
     Burst* burst = nullptr; ///< Owned by the payload.
   };
 
+  [[nodiscard]] std::uint32_t lanes_for(const Task& task) const {
+    return task.demand.whole_unit ? config_.lanes : 1;
+  }
   void dispatch();
   void start(Task& task);
   void transfer(Lane& lane, const Transfer& what, Duration pace, Duration delay);

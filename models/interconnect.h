@@ -37,8 +37,7 @@ private:
     sc_core::sc_time latency = sc_core::SC_ZERO_TIME;
     memories[static_cast<std::size_t>(memory)]->nb_transport_fw(payload, phase, latency);
 
-    const Duration on_the_wire{
-        static_cast<Duration::rep>(static_cast<double>(burst.bytes) / burst.port_gbps + 0.5)};
+    const Duration on_the_wire = nanoseconds(static_cast<double>(burst.bytes) / burst.port_gbps);
     const Duration alone = to_duration(delay) +
                            std::max({burst.pace, to_duration(latency) + on_the_wire, Duration{1}});
     arbiter_.add(&payload, {burst.bytes, memory}, alone, kernel().now());

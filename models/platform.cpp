@@ -161,7 +161,7 @@ private:
   }
 
   void apply(Platform& platform, const YamlNode& node, const std::string& key) {
-    if (node.kind == YamlNode::Kind::Map) {
+    if (node.kind == YamlNode::Kind::Map && !node.children.empty() && !is_platform_key(key)) {
       for (const YamlNode& child : node.children) {
         apply(platform, child, key + '.' + lower_case(child.key));
       }

@@ -9,6 +9,11 @@ namespace mlasim {
 enum class MemoryKind : std::uint8_t { Dram, Ocm };
 inline constexpr std::size_t kMemoryKinds = 2;
 
+/// Rounds a count that is not negative, without a call into the maths library.
+constexpr Duration nanoseconds(double count) {
+  return Duration{static_cast<Duration::rep>(2 * count + 1) / 2};
+}
+
 struct Transfer {
   std::uint64_t bytes = 0;
   MemoryKind memory = MemoryKind::Dram;

@@ -8,7 +8,7 @@
 namespace mlasim {
 
 /// The A65's generic timer, as its operating system offers it.
-class Timers final : public TimedModule, public Clock {
+class Timers final : public Clock, public TimedModule {
 public:
   using TimedModule::TimedModule;
 

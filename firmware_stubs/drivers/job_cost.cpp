@@ -10,7 +10,6 @@
 namespace mlasim {
 namespace {
 
-Duration nanoseconds(double count) { return Duration{static_cast<Duration::rep>(count + 0.5)}; }
 double count_of(Duration span) { return static_cast<double>(span.count()); }
 Duration time_of(double cycles, double clock_mhz) { return nanoseconds(cycles * 1e3 / clock_mhz); }
 

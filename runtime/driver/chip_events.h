@@ -12,6 +12,7 @@ struct UnitWorked {
   std::uint32_t lane = 0;
   WorkTag tag;
   Time start{};
+  Duration on_cores{}; ///< The part that took the CVU's cores, which all its lanes share.
 };
 
 /// A job's `done` is about to be called.

@@ -29,7 +29,8 @@ public:
     }
     const BenchOutcome outcome = bench_model(model_, options_, samples_);
     if (!options_.quiet) {
-      std::cout << report_summary(outcome.report) << stage_table(outcome.report);
+      std::cout << report_summary(outcome.report)
+                << (outcome.report.frames != 0 ? stage_table(outcome.report) : "");
     }
     return outcome.status;
   }

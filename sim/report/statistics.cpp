@@ -53,7 +53,9 @@ Statistics::Statistics(Chip& chip) : chip_(chip), clock_(chip.clock()) {
     streams_[event.frame->stream].dropped += event.cause == FrameDropped::Cause::Stopped ? 0 : 1;
   });
   events.subscribe<UnitWorked>([this](const auto& event) {
-    busy_[static_cast<std::size_t>(event.unit)] += clock_.now() - clipped(event.start);
+    Busy& busy = busy_[static_cast<std::size_t>(event.unit)];
+    busy.lanes += clock_.now() - clipped(event.start);
+    busy.cores += event.on_cores;
   });
   events.subscribe<FrameCopied>(
       [this](const auto& event) { copying_[event.node] += clock_.now() - clipped(event.since); });
@@ -162,7 +164,8 @@ void Statistics::fill_stages(Report& report) const {
   for (std::size_t index = 0; index < kUnitCount; ++index) {
     const auto unit = static_cast<Unit>(index);
     const std::uint32_t lanes = chip_.lanes(unit);
-    report.units.push_back({std::string(name_of(unit)), lanes, share(busy[index] / lanes, window)});
+    const Duration fullest = std::max(busy[index].lanes / lanes, busy[index].cores);
+    report.units.push_back({std::string(name_of(unit)), lanes, share(fullest, window)});
   }
   report.active_seconds = to_seconds(window);
   for (const auto& [name, stage] : stages_.rows) {

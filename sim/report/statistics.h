@@ -88,8 +88,12 @@ private:
   std::optional<Time> first_push_;
   std::optional<Time> first_delivery_;
   Time last_delivery_{};
-  std::array<Duration, kUnitCount> busy_{};
-  std::array<Duration, kUnitCount> busy_at_last_delivery_{};
+  struct Busy {
+    Duration lanes{};
+    Duration cores{};
+  };
+  std::array<Busy, kUnitCount> busy_{};
+  std::array<Busy, kUnitCount> busy_at_last_delivery_{};
   std::array<std::uint64_t, 2> maintained_{}; ///< By CacheMaintained::Action.
   std::array<std::uint64_t, 2> maintained_bytes_{};
 };

@@ -79,18 +79,19 @@ BenchOutcome bench_model(const std::filesystem::path& model, const SimOptions& o
     result = run_benchmark(*simulation, request);
     return simulation->report();
   };
-  SimOptions unjudged = options;
-  unjudged.budgets = {};
-  SimOptions unrecorded = unjudged;
-  unrecorded.files = {};
-  unrecorded.faults.clear();
-  const Report single = run_pass(unrecorded, true);
-  if (result.fault) {
-    throw InputError(fmt::format("{}: {}", model.string(), result.fault->message));
+  SimOptions loaded = options;
+  loaded.budgets = {};
+  // Faults and timelines are the second pass's. The first one publishes only if it fails.
+  SimOptions alone = loaded;
+  alone.faults.clear();
+  alone.files.trace.clear();
+  alone.files.perfetto.clear();
+  Report report = run_pass(alone, true);
+  if (!result.fault) {
+    const Report single = std::exchange(report, run_pass(loaded, false));
+    report.throughput_fps = result.fps;
+    merge_latency(single, report);
   }
-  Report report = run_pass(unjudged, false);
-  report.throughput_fps = result.fps;
-  merge_latency(single, report);
 
   EventStream& events = simulation->chip().events();
   if (result.fault) {

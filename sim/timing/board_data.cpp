@@ -41,6 +41,9 @@ public:
   explicit Columns(std::string_view header) : names_(cells_of(lower_case(header))) {
     constexpr std::string_view kLatency = "latency_ms_";
     constexpr std::string_view kMegahertz = "mhz";
+    if (header.find('\r') != std::string_view::npos) {
+      throw InputError("its lines end in CR alone; save it with LF or CRLF");
+    }
     if (names_.size() > kMaxColumns) {
       throw InputError(fmt::format("more than {} columns", kMaxColumns));
     }

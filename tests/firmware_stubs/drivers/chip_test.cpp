@@ -187,6 +187,45 @@ TEST(Bandwidth, BackgroundTrafficTakesItsShareFromNowOn) {
   EXPECT_NEAR(to_us(bench.time_alone(cvu)), 100 + 800.0 / 2, 0.01);
 }
 
+TEST(Bandwidth, OnChipBuffersLeaveDramAlone) {
+  ChipBench bench(frictionless({{"dram.bandwidth_gbps", "1"}, {"ocm.bandwidth_gbps", "4"}}));
+  const TensorDesc megabyte = bytes_tensor(1'000'000);
+  const auto copy = bench.load(one_op("copy", Unit::Dma, OpKind::Copy, megabyte, megabyte));
+  Job& job = bench.prepare(copy);
+  job.output = bench.region_of(1'000'000, Heap::OnChip);
+  bench.chip->submit(job);
+  bench.chip->run();
+  EXPECT_NEAR(to_us(bench.now()), 1000 + 250, 0.02);
+  EXPECT_EQ(bench.chip->dram_bytes(), 1'000'000U);
+}
+
+TEST(Cvu, JobsFetchSideBySideAndTakeTurnsOnTheCores) {
+  ChipBench bench(frictionless({{"cvu.port_gbps", "5"}, {"cvu.widen_cycles", "4"}}));
+  const auto stage = bench.load(one_op("dequant", Unit::Cvu, OpKind::Dequantize,
+                                       {.dtype = DType::Int8, .shape = {1'000'000}},
+                                       {.dtype = DType::Float32, .shape = {1'000'000}}));
+  for (int job = 0; job < 3; ++job) {
+    bench.submit(stage);
+  }
+  bench.chip->run();
+  for (int job = 0; job < 3; ++job) {
+    EXPECT_EQ(bench.finished.at(job).done, 200us + (job + 1) * 1ms);
+  }
+}
+
+TEST(Cvu, ATiledKernelWaitsForEveryLaneAndHoldsThemAll) {
+  ChipBench bench(frictionless({}));
+  const auto plain = bench.load({.name = "plain", .measured = 1ms});
+  const auto tiled = bench.load({.name = "tiled", .ops = {{OpKind::Tiled}}, .measured = 2ms});
+  for (const auto* stage : {&plain, &tiled, &plain, &plain}) {
+    bench.submit(*stage);
+  }
+  bench.chip->run();
+  EXPECT_EQ(bench.finished.at(1).started, 1ms);
+  EXPECT_EQ(bench.finished.at(2).started, 3ms);
+  EXPECT_EQ(bench.now(), 4ms);
+}
+
 TEST(Lanes, RunThatManyJobsSideBySide) {
   ChipBench bench(frictionless({{"cvu.jobs", "3"}, {"cvu.job", "1ms"}}));
   const auto stage =

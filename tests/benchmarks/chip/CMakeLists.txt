@@ -1,0 +1,3 @@
+add_executable(empty_systemc empty_systemc.cpp)
+target_compile_definitions(empty_systemc PRIVATE SC_CPLUSPLUS=201703L)
+target_link_libraries(empty_systemc PRIVATE PkgConfig::SystemC)

@@ -1,0 +1,1 @@
+mlasim_add_tests(platform_tests unit)

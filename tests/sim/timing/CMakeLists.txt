@@ -1,0 +1,2 @@
+mlasim_add_tests(timing_tests unit)
+add_subdirectory(commands)

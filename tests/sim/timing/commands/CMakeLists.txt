@@ -1,0 +1,2 @@
+mlasim_add_tests(timing_command_tests program)
+add_dependencies(timing_command_tests demo_model)

@@ -1,0 +1,126 @@
+#include <gtest/gtest.h>
+
+#include "runtime/engine/pipeline_events.h"
+#include "sim/simulation.h"
+#include "sim/timing/bench.h"
+#include "sim/timing/fit.h"
+#include "sim/timing/least_squares.h"
+#include "tests/firmware_stubs/drivers/chip_bench.h"
+#include "tests/support/test_support.h"
+
+namespace mlasim::testing {
+namespace {
+
+using namespace std::chrono_literals;
+
+Route route_of(std::initializer_list<std::pair<Unit, Duration>> stages) {
+  Route route{.name = "route"};
+  for (const auto& [unit, time] : stages) {
+    JobProgram program = one_op("stage" + std::to_string(route.jobs.size()), unit, OpKind::Copy,
+                                bytes_tensor(16), bytes_tensor(16));
+    program.measured = time;
+    route.jobs.push_back(std::make_shared<JobProgram>(std::move(program)));
+  }
+  return route;
+}
+
+const Route kThreeStages = route_of({{Unit::Cvu, 1ms}, {Unit::Mla, 2ms}, {Unit::Cvu, 3ms}});
+
+BenchmarkResult measure(const BenchmarkRequest& request) {
+  Simulation simulation(frictionless({}), {}, Simulation::Workload::Timing, "test");
+  return run_benchmark(simulation, request);
+}
+
+TEST(ClosedForm, APipelineFillsOnceAndThenRunsAtItsSlowestUnit) {
+  for (const std::uint32_t frames : {1, 10, 1000}) {
+    const BenchmarkResult result = measure({.route = kThreeStages, .samples = frames});
+    EXPECT_NEAR(result.latency_ms, 6, 1e-6);
+    EXPECT_NEAR(result.fps, 1000.0 * frames / (6 + 2 * (frames - 1)), 1e-6);
+  }
+}
+
+TEST(ClosedForm, APoolAllowsItsSizeOverItsHoldTime) {
+  // A buffer of the MLA's is held for the 2 ms that write it and the 3 ms that read it.
+  for (const int buffers : {1, 2, 3}) {
+    const BenchmarkResult result = measure(
+        {.route = kThreeStages, .jobs = {.mla = {.pool_buffers = buffers}}, .samples = 2000});
+    EXPECT_NEAR(result.fps, std::min(500.0, buffers / 5e-3), 1);
+  }
+}
+
+TEST(ClosedForm, FramesInFlightAreRateTimesLatency) {
+  Simulation simulation(frictionless({}), {.seed = 3}, Simulation::Workload::Timing, "test");
+  Chip& chip = simulation.chip();
+  int in_flight = 0;
+  Time changed{};
+  double frame_seconds = 0;
+  const auto count = [&](int change) {
+    frame_seconds += in_flight * to_seconds(chip.clock().now() - changed);
+    changed = chip.clock().now();
+    in_flight += change;
+  };
+  chip.events().subscribe<FrameAccepted>([&](const auto&) { count(1); });
+  chip.events().subscribe<FrameDelivered>([&](const auto&) { count(-1); });
+  const BenchmarkResult result =
+      run_benchmark(simulation, {.route = kThreeStages, .samples = 500, .latency_pass = false});
+  const double mean_in_flight = frame_seconds / to_seconds(changed);
+  EXPECT_GT(mean_in_flight, 10);
+  EXPECT_NEAR(mean_in_flight, result.fps * simulation.report().latency.mean_ms / 1000, 1e-3);
+}
+
+TEST(Benchmark, EndsWithTheFaultOfEitherPass) {
+  for (const char* fault : {"mla-fail@3", "cvu-hang@250", "alloc@1", "alloc@3"}) {
+    Simulation simulation(frictionless({}), {.faults = {fault}}, Simulation::Workload::Timing, "");
+    EXPECT_TRUE(run_benchmark(simulation, {.route = kThreeStages}).fault.has_value()) << fault;
+  }
+}
+
+TEST(LeastSquares, FindsTheBottomOfACurvedValley) {
+  const Numbers point = least_squares(
+      [](const Numbers& at) {
+        return Numbers{3 * (at[1] - at[0] * at[0]), 1 - at[0]};
+      },
+      {-1, 1});
+  EXPECT_NEAR(point[0], 1, 1e-3);
+  EXPECT_NEAR(point[1], 1, 1e-3);
+}
+
+TEST(BoardData, IsReadAsASpreadsheetSavesItOrRefusedByLine) {
+  const TempDir folder;
+  std::filesystem::create_directory_symlink(source_path("traces/silicon/routes"),
+                                            folder.path() / "routes");
+  const auto read = [&](const std::string& table) {
+    folder.write("routes.csv", table);
+    return read_board_data(folder.path());
+  };
+  const auto routes = read("\xEF\xBB\xBF\"Route\",FPS_800MHz,MLA_cycles,latency_ms_800mhz\r\n"
+                           "\r\n\"resnet_50\",1000,645000,2.5\r\n,,,\r\n");
+  ASSERT_EQ(routes.size(), 1U);
+  EXPECT_EQ(routes[0].figures.at(0).mla_clock_mhz, 800);
+  EXPECT_EQ(routes[0].figures.at(0).fps, 1000);
+
+  const std::string header = "route,mla_cycles,latency_ms_800mhz,fps_800mhz\n";
+  const auto refusal = [&](const std::string& table) {
+    return thrown_message([&] { read(table); });
+  };
+  EXPECT_CONTAINS(refusal(header), "no routes");
+  EXPECT_CONTAINS(refusal("route;mla_cycles\n"), "routes.csv:1: the comma-separated header");
+  EXPECT_CONTAINS(refusal(header + "resnet_50,1,2\n"), "routes.csv:2: 3 cells");
+  EXPECT_CONTAINS(refusal(header + "resnet_50,1,2,0\n"), "not positive");
+  EXPECT_CONTAINS(refusal(header + "../resnet_50,1,2,3\n"), "is a path");
+  EXPECT_CONTAINS(refusal(header + "absent,1,2,3\n"), "absent_mpk.json");
+}
+
+TEST(Silicon, TheErrorHasNotGrown) {
+  const auto comparisons =
+      compare_with_boards(read_board_data(built_in_board_data()), load_platform());
+  ASSERT_EQ(comparisons.size(), 32U);
+  const ErrorSummary errors = summarise(comparisons);
+  EXPECT_LE(errors.mean_latency, 0.012);
+  EXPECT_LE(errors.mean_fps, 0.012);
+  EXPECT_LE(errors.worst_latency, 0.046);
+  EXPECT_LE(errors.worst_fps, 0.046);
+}
+
+} // namespace
+} // namespace mlasim::testing
