@@ -36,13 +36,13 @@ struct Stretch {
   Duration overtime{}; ///< CPU time since patience ran out.
 };
 
-struct ThreadState {
+struct InterruptState {
   int timer = -1;
   Stretch stretch;
   bool proven = false;
 };
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadState state;
+[[gnu::tls_model("initial-exec")]] constinit thread_local InterruptState interrupted;
 constinit SpinProbe probe; // Only the holder of the turn is probed.
 constinit const GuestThread* probed = nullptr;
 
@@ -58,7 +58,7 @@ Duration patience() { return is_debugged() ? kDebuggedPatience : guest->options(
 
 void step_probe(mcontext_t& machine) {
   const bool intact = probed != nullptr && probed == this_guest_thread &&
-                      guest->scheduler().pulse().calls == state.stretch.calls;
+                      guest->scheduler().pulse().calls == interrupted.stretch.calls;
   const SpinProbe::State outcome = intact ? probe.step(machine) : SpinProbe::State::Failed;
   if (outcome == SpinProbe::State::Stepping) {
     machine.gregs[REG_EFL] |= kTrapFlag;
@@ -68,7 +68,7 @@ void step_probe(mcontext_t& machine) {
   if (outcome == SpinProbe::State::Proven) {
     // The trap came through the checker's handler, which is no place to wait. The signal arrives
     // as that returns and restores the mask.
-    state.proven = true;
+    interrupted.proven = true;
     const long own = 1L << (kInterruptSignal - 1);
     kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, address_of(&own), 0, sizeof own);
     interrupt(this_guest_thread->host_id);
@@ -86,8 +86,8 @@ void on_trap(int signal, siginfo_t* info, void* context) {
 void suspend(GuestThread& self, const Wait& wait) {
   Scheduler& scheduler = guest->scheduler();
   scheduler.block_in_handler(self, wait);
-  state.stretch.calls = scheduler.pulse().calls;
-  state.stretch.cpu_at_start = host_clock(CLOCK_THREAD_CPUTIME_ID);
+  interrupted.stretch.calls = scheduler.pulse().calls;
+  interrupted.stretch.cpu_at_start = host_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void wait_out_spin(GuestThread& self) {
@@ -100,14 +100,14 @@ void wait_out_spin(GuestThread& self) {
   }
   Time deadline = kNever;
   if (probe.publishes()) { // Another thread may be waiting for the count to rise.
-    const Duration pause = std::clamp<Duration>(state.stretch.spun / 8, 100us, 10s);
-    state.stretch.spun += pause;
+    const Duration pause = std::clamp<Duration>(interrupted.stretch.spun / 8, 100us, 10s);
+    interrupted.stretch.spun += pause;
     deadline = guest->clock().after(pause);
   }
   const std::vector<Remembered> memory = probe.deciding_memory();
   const auto has_changed = [&] { return std::ranges::any_of(memory, &Remembered::has_changed); };
   suspend(self, {Wait::Kind::Spin, nullptr, deadline, has_changed, handles_signals()});
-  state.stretch.ticks = 0;
+  interrupted.stretch.ticks = 0;
 }
 
 bool could_another_run(const GuestThread& self) {
@@ -126,7 +126,7 @@ void charge_overlong(GuestThread& self, Duration used) {
   if (!could_another_run(self)) {
     return;
   }
-  const bool first = state.stretch.overtime == Duration::zero();
+  const bool first = interrupted.stretch.overtime == Duration::zero();
   if (first && !is_debugged()) {
     guest->driver().events().emit(Finding{
         "busy-thread",
@@ -141,8 +141,8 @@ void charge_overlong(GuestThread& self, Duration used) {
   // patience, though never past the next thread's deadline.
   Scheduler& scheduler = guest->scheduler();
   Duration span = first ? kTick : used;
-  state.stretch.overtime += span;
-  const Duration hastened = span * (1L << std::min<long>(state.stretch.overtime / patience(), 30));
+  interrupted.stretch.overtime += span;
+  const Duration hastened = span * (1L << std::min<long>(interrupted.stretch.overtime / patience(), 30));
   span = std::max(span, std::min(hastened, scheduler.next_deadline() - scheduler.now()));
   guest->driver().events().emit(ThreadDelayed{self.id, ThreadDelayed::Cause::Busy, span});
   suspend(self, {.kind = Wait::Kind::Delay, .deadline = guest->clock().after(span)});
@@ -150,7 +150,7 @@ void charge_overlong(GuestThread& self, Duration used) {
 
 void on_tick(GuestThread& self, mcontext_t& machine) {
   const Scheduler::Pulse& pulse = guest->scheduler().pulse();
-  Stretch& stretch = state.stretch;
+  Stretch& stretch = interrupted.stretch;
   const Duration cpu_time = host_clock(CLOCK_THREAD_CPUTIME_ID);
   if (stretch.calls != pulse.calls) {
     stretch = {.calls = pulse.calls, .cpu_at_start = cpu_time};
@@ -175,7 +175,7 @@ void on_tick(GuestThread& self, mcontext_t& machine) {
 
 void handle_interrupt(GuestThread& self, mcontext_t& machine) {
   break_call_if_cancelled(self, machine);
-  const bool proven = std::exchange(state.proven, false);
+  const bool proven = std::exchange(interrupted.proven, false);
   if (release_if_requested(self, machine) || !guest->scheduler().has_turn(&self)) {
     return;
   }
@@ -227,13 +227,13 @@ void start_interrupts() {
   event.sigev_signo = kInterruptSignal;
   event._sigev_un._tid = ::gettid();
   const itimerspec period{to_timespec(kTick), to_timespec(kTick)};
-  state.timer = -1;
+  interrupted.timer = -1;
   kernel_call(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, address_of(&event),
-              address_of(&state.timer));
-  kernel_call(SYS_timer_settime, state.timer, 0, address_of(&period));
+              address_of(&interrupted.timer));
+  kernel_call(SYS_timer_settime, interrupted.timer, 0, address_of(&period));
 }
 
-void stop_interrupts() { kernel_call(SYS_timer_delete, state.timer); }
+void stop_interrupts() { kernel_call(SYS_timer_delete, interrupted.timer); }
 
 void interrupt(pid_t host_id) { kernel_call(SYS_tgkill, ::getpid(), host_id, kInterruptSignal); }
 

@@ -17,7 +17,7 @@
 namespace mlasim {
 namespace {
 
-constexpr const char* kVariable = "MLASIM_LEDGER";
+constexpr const char* kLedgerVariable = "MLASIM_LEDGER";
 
 std::string encode(const Verdict& verdict) {
   std::ostringstream out;
@@ -63,7 +63,7 @@ Ledger::Ledger() : descriptor_(::memfd_create("mlasim-ledger", MFD_CLOEXEC)) {
     throw std::system_error(errno, std::generic_category(), "cannot start the program");
   }
   // By path, since wrappers close the descriptors that they inherit.
-  ::setenv(kVariable, fmt::format("/proc/{}/fd/{}", ::getpid(), descriptor_).c_str(), 1);
+  ::setenv(kLedgerVariable, fmt::format("/proc/{}/fd/{}", ::getpid(), descriptor_).c_str(), 1);
 }
 
 Ledger::~Ledger() { ::close(descriptor_); }
@@ -84,7 +84,7 @@ std::vector<Verdict> Ledger::take_verdicts() {
 }
 
 LedgerWriter::LedgerWriter() {
-  if (const char* path = std::getenv(kVariable)) {
+  if (const char* path = std::getenv(kLedgerVariable)) {
     path_ = path;
   }
 }

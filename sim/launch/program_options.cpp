@@ -17,7 +17,7 @@ namespace mlasim {
 namespace po = boost::program_options;
 namespace {
 
-constexpr const char* kVariable = "MLASIM_OPTIONS";
+constexpr const char* kOptionsVariable = "MLASIM_OPTIONS";
 
 /// An option whose text `parse` turns into a value from `least` to `most`.
 template <typename Value, typename Target>
@@ -90,7 +90,7 @@ void add_explore_options(po::options_description& description, ProgramOptions& o
 }
 
 TypedOptions options_in_environment() {
-  const char* text = std::getenv(kVariable);
+  const char* text = std::getenv(kOptionsVariable);
   ProgramOptions unused;
   const po::options_description description = all_options(unused);
   try {
@@ -102,7 +102,7 @@ TypedOptions options_in_environment() {
         .options;
   } catch (const std::exception& error) {
     throw InputError(
-        fmt::format("{}: {}; `mlasim run --help` lists the options", kVariable, error.what()));
+        fmt::format("{}: {}; `mlasim run --help` lists the options", kOptionsVariable, error.what()));
   }
 }
 
@@ -111,7 +111,7 @@ void put_in_environment(const TypedOptions& options) {
   for (const std::string& word : option_words(options)) {
     text += (text.empty() ? "" : " ") + quoted(word);
   }
-  ::setenv(kVariable, text.c_str(), 1);
+  ::setenv(kOptionsVariable, text.c_str(), 1);
 }
 
 ProgramOptions interpret(const TypedOptions& options) {
