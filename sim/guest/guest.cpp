@@ -117,6 +117,7 @@ int Guest::report(Ending ending, std::optional<int> program_status) {
     return failed ? kFindingStatus : 0;
   }
   if (ending == Ending::Exit) {
+    chip_.runtime().draining.clear(); // Work that outlived its run is no leak.
     simulation_.checker().finish_program();
   }
   Report report = simulation_.report();

@@ -17,4 +17,5 @@ add_dependencies(explored_cases echo_model)
 mlasim_add_tests(explore_tests program)
 target_compile_definitions(explore_tests PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}"
                                                  CTEST_PROGRAM="${CMAKE_CTEST_COMMAND}")
-add_dependencies(explore_tests explored_cases thread_cases simaaimem) # The last for the install.
+add_dependencies(explore_tests explored_cases thread_cases)
+add_dependencies(explore_tests simaaimem mlasim_pictures) # One test installs everything.

@@ -58,7 +58,8 @@ TEST_P(PlantedBug, IsFoundRepeatsAndIsAbsentFromItsTwin) {
       explore({"--schedules", "200", "--fail-fast", "--timing-only"}, {kExplored, bug.name});
   ASSERT_NE(found.status, 0) << found.err;
   EXPECT_CONTAINS(found.err, std::string("mlasim: ") + bug.failure + " at ");
-  EXPECT_CONTAINS(between(found.err, std::string("mlasim: ") + bug.failure, ","), "planted_bugs.cpp:");
+  EXPECT_CONTAINS(between(found.err, std::string("mlasim: ") + bug.failure, ","),
+                  "planted_bugs.cpp:");
   EXPECT_NE(between(found.err, "mlasim run --seed ", " "), "0");
 
   const Outcome again = repeat(found);
@@ -94,15 +95,21 @@ TEST(RuntimeInvariants, HoldUnderEveryFault) {
       {"cvu-lost-interrupt@2", device}};
   int first_seed = 0;
   for (const auto& [fault, code] : faults) {
-    const Outcome outcome = explore({"--schedules", schedules(10, 1000), "--seed",
-                                     std::to_string(first_seed += 1000), "--timing-only", "--fault",
-                                     fault},
-                                    {kExplored, "stress", code});
+    const Outcome outcome =
+        explore({"--schedules", schedules(10, 1000), "--seed", std::to_string(first_seed += 1000),
+                 "--timing-only", "--fault", fault},
+                {kExplored, "stress", code});
     EXPECT_EQ(outcome.status, 0) << outcome.err;
-    const Outcome seen = run_mlasim({"run", "--seed", "1", "--timing-only", "--fault", fault, "--",
-                                     kExplored, "stress", code});
+    const Outcome seen = run_mlasim(
+        {"run", "--seed", "1", "--timing-only", "--fault", fault, "--", kExplored, "stress", code});
     EXPECT_EQ(seen.out.substr(0, seen.out.find('\n')), code) << fault << '\n' << seen.err;
   }
+}
+
+TEST(Exit, WorkStillOnTheChipIsNoLeak) {
+  const Outcome outcome = run_mlasim({"run", "-q", "--timing-only", "--", kExplored, "small_ring"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.err, "");
 }
 
 TEST(Explore, ReportsAFailureOnceWhateverTheNumberOfJobs) {
@@ -133,10 +140,11 @@ TEST(Explore, GoesThroughAWrapperAndQuotesItsCommand) {
 }
 
 TEST(Explore, RefusesWhatItCannotExplore) {
-  for (const Outcome& outcome : {explore({}, {"sh", "-c", "exit 0"}),
-                                 explore({"--schedules", "0"}, {kThreadCases, "sleeps"}),
-                                 explore({"--fault", "mla-explodes"}, {kThreadCases, "sleeps"}),
-                                 explore({"--html", "/no/such/x.html"}, {kThreadCases, "sleeps"})}) {
+  for (const Outcome& outcome :
+       {explore({}, {"sh", "-c", "exit 0"}),
+        explore({"--schedules", "0"}, {kThreadCases, "sleeps"}),
+        explore({"--fault", "mla-explodes"}, {kThreadCases, "sleeps"}),
+        explore({"--html", "/no/such/x.html"}, {kThreadCases, "sleeps"})}) {
     EXPECT_EQ(outcome.status, 2) << outcome.err;
     EXPECT_EQ(occurrences(outcome.err, "mlasim: "), 1) << outcome.err;
   }
@@ -147,12 +155,12 @@ TEST(CiProject, RunsItsSuiteAgainstTheInstalledPackage) {
   const std::string prefix = folder.file("installed here");
   const std::string build = folder.file("build");
   Outcome outcome;
-  for (const Words& step : std::vector<Words>{
-           {CMAKE_PROGRAM, "--install", build_path(""), "--prefix", prefix},
-           {CMAKE_PROGRAM, "-S", source_path("examples/ci_project"), "-B", build,
-            "-DCMAKE_PREFIX_PATH=" + prefix},
-           {CMAKE_PROGRAM, "--build", build},
-           {CTEST_PROGRAM, "--test-dir", build, "--verbose"}}) {
+  for (const Words& step :
+       std::vector<Words>{{CMAKE_PROGRAM, "--install", build_path(""), "--prefix", prefix},
+                          {CMAKE_PROGRAM, "-S", source_path("examples/ci_project"), "-B", build,
+                           "-DCMAKE_PREFIX_PATH=" + prefix},
+                          {CMAKE_PROGRAM, "--build", build},
+                          {CTEST_PROGRAM, "--test-dir", build, "--verbose"}}) {
     outcome = run_command(step);
     ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
   }
