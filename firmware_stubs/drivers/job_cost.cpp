@@ -123,8 +123,8 @@ double a65_ns(const Op& op, const Platform::A65& a65) {
   case OpKind::Dequantize:
   case OpKind::Cast:
   case OpKind::ArgMax:
-    return elements * a65.convert_ns * slowness;
   case OpKind::Preprocess:
+    return elements * a65.convert_ns * slowness;
   case OpKind::Tiled:
     break;
   }

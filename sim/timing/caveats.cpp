@@ -46,10 +46,13 @@ std::string about_op(const Op& op, Unit unit, const Platform& platform) {
   if (op.kind == OpKind::Tiled) {
     return "A tiled kernel's time turns on the CVU's clock and vector width, which are assumed.";
   }
-  if (op.kind == OpKind::Preprocess && any_assumed(platform, {"cvu.preprocess_cycles"})) {
-    return "The time of image preprocessing is assumed (cvu.preprocess_cycles).";
+  if (op.kind == OpKind::Preprocess && unit == Unit::Cvu) {
+    return any_assumed(platform, {"cvu.preprocess_cycles"})
+               ? "The time of image preprocessing is assumed (cvu.preprocess_cycles)."
+               : "";
   }
-  if (op.kind == OpKind::PillarScatter || op.kind == OpKind::ArgMax) {
+  if (op.kind == OpKind::Preprocess || op.kind == OpKind::PillarScatter ||
+      op.kind == OpKind::ArgMax) {
     return fmt::format("No board has timed the {} kernel: it is priced as a pass over its data.",
                        name_of(op.kind));
   }
