@@ -1,0 +1,1 @@
+mlasim_add_tests(tensor_tests unit sima_neat)
