@@ -107,6 +107,7 @@ public:
     std::vector<OnnxTensor> results;
     guarded("run", [&] {
       std::vector<Ort::Value> values;
+      values.reserve(inputs.size());
       for (const OnnxTensor& input : inputs) {
         values.push_back(value_of(input, input_types_.at(values.size())));
       }

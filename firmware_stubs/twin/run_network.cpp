@@ -114,6 +114,7 @@ void run_network(const Op& op, const std::vector<std::span<const std::byte>>& in
   std::vector<OnnxTensor> results(twin.outputs.size());
   for (std::int64_t run = 0; run < twin.runs && !results.empty(); ++run) {
     std::vector<OnnxTensor> item;
+    item.reserve(batch.size());
     for (OnnxTensor& input : batch) {
       item.push_back(twin.runs == 1 ? std::move(input) : item_of(input, run));
     }

@@ -12,16 +12,16 @@ namespace mlasim {
 namespace {
 
 // About 40,000 layers.
-constexpr std::size_t kMaxBytes = 4U << 20U;
-constexpr std::size_t kMaxValues = 400'000;
+constexpr std::size_t kMaxStatisticsFileBytes = 4U << 20U;
+constexpr std::size_t kMaxStatisticsValues = 400'000;
 
 /// yaml-cpp holds every token of a bracketed value in memory before it reports the first.
 void check_size(std::string_view text) {
   const auto brackets = static_cast<std::size_t>(std::ranges::count_if(
       text, [](char letter) { return letter == '[' || letter == '{' || letter == ','; }));
-  if (text.size() > kMaxBytes || brackets > kMaxValues) {
-    throw InputError(
-        fmt::format("it is over {} or {} values", format_bytes(kMaxBytes), kMaxValues));
+  if (text.size() > kMaxStatisticsFileBytes || brackets > kMaxStatisticsValues) {
+    throw InputError(fmt::format("it is over {} or {} values",
+                                 format_bytes(kMaxStatisticsFileBytes), kMaxStatisticsValues));
   }
 }
 
@@ -48,7 +48,7 @@ std::uint64_t scheduled_cycles(std::string_view text, std::string_view source) {
   std::int64_t total = 0;
   try {
     check_size(text);
-    for (const YamlNode& layer : parse_yaml(text, "line", kMaxValues).children) {
+    for (const YamlNode& layer : parse_yaml(text, "line", kMaxStatisticsValues).children) {
       try {
         total = std::max(total, end_cycle_of(layer));
       } catch (const InputError& error) {
