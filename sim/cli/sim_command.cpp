@@ -32,7 +32,7 @@ private:
   std::string scenario_;
 };
 
-const bool registered = register_command<SimCommand>(
+const bool kSimRegistered = register_command<SimCommand>(
     {"sim", "[OPTIONS] SCENARIO.yaml", "Run a described workload of streams and models",
      "mlasim sim traces/scenarios/cameras.yaml --set streams.camera.count=24 --html run.html"});
 

@@ -81,7 +81,7 @@ private:
   bool merge_ = false;
 };
 
-const bool registered = register_command<SweepCommand>(
+const bool kSweepRegistered = register_command<SweepCommand>(
     {"sweep", "[OPTIONS] INPUT --vary KEY=VALUES",
      "Run a scenario, model or trace at every combination of settings",
      "mlasim sweep traces/scenarios/cameras.yaml --vary streams.camera.count=1..48 \\\n"

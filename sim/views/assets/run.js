@@ -65,7 +65,7 @@ const levelColumns = (title) => [nameColumn(title),
 
 filled(main, {}, [
   heading(report.subject, [report.platform, `${timeText(report.simulated_seconds * 1e9)} simulated`,
-    `seed ${report.seed}`, report.timing_only && "timing only", report.program_time,
+    `seed ${report.seed}`, report.timing_only && "timing only", report.program_time && `own computing: ${report.program_time}`,
     !report.findings.length && "no findings"].filter(Boolean), report.bottleneck),
   tiles(),
   findingsSection(),
