@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <deque>
 #include <fmt/core.h>
+#include <queue>
+#include <tuple>
 
 #include "firmware_stubs/tiled/cvu_subgroup.h"
 
@@ -79,32 +81,32 @@ public:
     }
   }
 
-  /// Call it when a subgroup stops running. Returns the time at which the work group ended, if it
-  /// has.
-  std::optional<double> settle() {
-    double last = 0;
-    std::size_t ended = 0;
-    for (const CvuSubgroup& subgroup : subgroups) {
-      if (subgroup.state() == State::Running) {
-        return std::nullopt;
-      }
-      last = std::max(last, subgroup.time());
-      ended += subgroup.state() == State::Ended ? 1 : 0;
+  /// Counts a subgroup that has ended or reached a barrier. True for the last one.
+  bool stop(double time) {
+    last_stop_ = std::max(last_stop_, time);
+    stopped_ = (stopped_ + 1) % subgroups.size();
+    return stopped_ == 0;
+  }
+
+  [[nodiscard]] double last_stop() const { return last_stop_; }
+
+  /// When all have stopped: true if the work group has ended, and otherwise lifts its barrier.
+  bool settle() {
+    const auto waiting = std::ranges::count(subgroups, State::AtBarrier, &CvuSubgroup::state);
+    if (waiting == 0) {
+      return true;
     }
-    if (ended == subgroups.size()) {
-      return last;
-    }
-    if (ended > 0) {
+    if (waiting < std::ssize(subgroups)) {
       throw std::logic_error(
           fmt::format("in work group {}, {} of {} subgroups wait at a barrier that the others "
                       "have ended without reaching",
-                      group_.number, subgroups.size() - ended, subgroups.size()));
+                      group_.number, waiting, subgroups.size()));
     }
     pass_barrier();
     for (CvuSubgroup& subgroup : subgroups) {
-      subgroup.leave_barrier(last + run_.cvu.barrier_cycles);
+      subgroup.leave_barrier(last_stop_ + run_.cvu.barrier_cycles);
     }
-    return std::nullopt;
+    return false;
   }
 
   std::deque<CvuSubgroup> subgroups;
@@ -120,23 +122,20 @@ private:
 
   RunState& run_;
   GroupState group_;
+  std::size_t stopped_ = 0;
+  double last_stop_ = 0;
 };
 
-struct Resident {
-  CvuSubgroup* subgroup;
-  GroupSlot* slot;
-};
+/// A subgroup that can take its next step. Equal times go by position.
+struct Turn {
+  double time;
+  std::uint32_t slot;
+  std::uint32_t subgroup;
 
-const Resident* earliest(const std::vector<Resident>& residents) {
-  const Resident* first = nullptr;
-  for (const Resident& resident : residents) {
-    if (resident.subgroup->state() == State::Running &&
-        (first == nullptr || resident.subgroup->time() < first->subgroup->time())) {
-      first = &resident;
-    }
+  bool operator>(const Turn& other) const {
+    return std::tie(time, slot, subgroup) > std::tie(other.time, other.slot, other.subgroup);
   }
-  return first;
-}
+};
 
 } // namespace
 
@@ -154,25 +153,40 @@ KernelOutcome run_kernel(const TiledKernel& kernel, const CvuResources& cvu,
   }
 
   std::deque<GroupSlot> slots;
-  std::vector<Resident> residents;
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+  const auto wake = [&](std::uint32_t slot) {
+    std::uint32_t index = 0;
+    for (const CvuSubgroup& subgroup : slots[slot].subgroups) {
+      turns.push({subgroup.time(), slot, index++});
+    }
+  };
   tiled::Index begun = 0;
   for (; begun < slot_count; ++begun) {
-    GroupSlot& slot = slots.emplace_back(run, begun);
-    slot.begin(begun, 0);
-    for (CvuSubgroup& subgroup : slot.subgroups) {
-      residents.push_back({&subgroup, &slot});
-    }
+    slots.emplace_back(run, begun).begin(begun, 0);
+    wake(begun);
   }
-  while (const Resident* next = earliest(residents)) {
-    next->subgroup->advance();
-    if (next->subgroup->state() == State::Running) {
-      continue;
-    }
-    if (const std::optional<double> ended = next->slot->settle()) {
-      run.outcome.cycles = std::max(run.outcome.cycles, *ended);
-      if (begun < declared.work_groups) {
-        next->slot->begin(begun++, *ended);
+  while (!turns.empty()) {
+    Turn turn = turns.top();
+    turns.pop();
+    GroupSlot& slot = slots[turn.slot];
+    CvuSubgroup& subgroup = slot.subgroups[turn.subgroup];
+    do {
+      subgroup.advance();
+      turn.time = subgroup.time();
+    } while (subgroup.state() == State::Running && (turns.empty() || turns.top() > turn));
+
+    if (subgroup.state() == State::Running) {
+      turns.push(turn);
+    } else if (slot.stop(turn.time)) {
+      const bool ended = slot.settle();
+      run.outcome.cycles = std::max(run.outcome.cycles, slot.last_stop());
+      if (ended && begun == declared.work_groups) {
+        continue;
       }
+      if (ended) {
+        slot.begin(begun++, slot.last_stop());
+      }
+      wake(turn.slot);
     }
   }
   return std::move(run.outcome);
