@@ -1,3 +1,4 @@
+// Compiled alone: Highway includes this file once for each target.
 #include "firmware_stubs/kernels/element_loops.h"
 
 #include "firmware_stubs/kernels/numerics.h"

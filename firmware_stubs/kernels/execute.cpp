@@ -33,7 +33,7 @@ TensorIn bind_job_input(const Op& op, const Operand& operand, const JobBuffers& 
   return {desc, input.bytes.subspan(operand.offset, size)};
 }
 
-BoundOp bind(const Op& op, const JobBuffers& buffers, std::span<std::byte> scratch) {
+BoundOp bind_operands(const Op& op, const JobBuffers& buffers, std::span<std::byte> scratch) {
   const auto bytes_of = [&](const Operand& operand) {
     return (operand.place == Operand::Place::Output ? buffers.output : scratch)
         .subspan(operand.offset, operand.desc.bytes());
@@ -56,7 +56,7 @@ template <typename Tensor> auto spans_of(const std::vector<Tensor>& tensors) {
   return spans;
 }
 
-void copy(const BoundOp& op) {
+void copy_operands(const BoundOp& op) {
   auto next = op.outputs.front().bytes.begin();
   for (std::size_t index = 0; index < op.inputs.size(); ++index) {
     if (op.outputs.size() > 1) {
@@ -66,11 +66,11 @@ void copy(const BoundOp& op) {
   }
 }
 
-void run(const Op& op, const BoundOp& bound, JobBuffers& buffers) {
+void run_bound(const Op& op, const BoundOp& bound, JobBuffers& buffers) {
   const auto& [in, out] = bound;
   switch (op.kind) {
   case OpKind::Copy:
-    return copy(bound);
+    return copy_operands(bound);
   case OpKind::Quantize:
   case OpKind::Dequantize:
   case OpKind::Cast:
@@ -103,7 +103,7 @@ void run(const Op& op, const BoundOp& bound, JobBuffers& buffers) {
 void execute(const JobProgram& program, JobBuffers& buffers) {
   std::vector<std::byte> scratch(program.scratch_bytes);
   for (const Op& op : program.ops) {
-    run(op, bind(op, buffers, scratch), buffers);
+    run_bound(op, bind_operands(op, buffers, scratch), buffers);
   }
 }
 

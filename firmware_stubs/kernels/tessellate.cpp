@@ -1,3 +1,4 @@
+// Compiled alone: Highway includes this file once for each target.
 #include <array>
 #include <cstring>
 
@@ -103,7 +104,8 @@ private:
     const std::int64_t squared = map.blocked ? move_squares<kPlanes>(map, dense, tiled) : 0;
     if (map.group_step == kGroup && (map.blocked || !kPlanes)) {
       for_each_pixel(map, dense, tiled, [&](Dense pixel, Tiled stored) HWY_ATTR {
-        gather_groups<kPlanes, kToTiles>(source(pixel, stored), kGroup, target(pixel, stored), groups);
+        gather_groups<kPlanes, kToTiles>(source(pixel, stored), kGroup, target(pixel, stored),
+                                         groups);
       });
     } else {
       for (std::int64_t group = squared; group < groups; ++group) {
@@ -120,7 +122,8 @@ private:
   static HWY_INLINE std::int64_t move_squares(const TileMap& map, Dense dense, Tiled tiled) {
     constexpr std::int64_t kGroup = kGroupBytes<kPlanes>;
     constexpr std::int64_t kSide = kSquareSide<kPlanes>;
-    const std::int64_t groups = map.columns < kSide ? 0 : map.channels / kGroupChannels / kSide * kSide;
+    const std::int64_t groups =
+        map.columns < kSide ? 0 : map.channels / kGroupChannels / kSide * kSide;
     const std::int64_t from_step = kToTiles ? map.dense_pixel_step : map.group_step;
     const std::int64_t to_step = kToTiles ? map.group_step : map.dense_pixel_step;
     for (std::int64_t group = 0; group < groups; group += kSide) {
@@ -131,7 +134,8 @@ private:
           const std::int64_t column = std::min(next, map.columns - kSide);
           const Dense pixels = line + column * map.dense_pixel_step;
           const Tiled blocks = stored + column * kGroup;
-          transpose_groups<kPlanes, kToTiles>(source(pixels, blocks), from_step, target(pixels, blocks), to_step);
+          transpose_groups<kPlanes, kToTiles>(source(pixels, blocks), from_step,
+                                              target(pixels, blocks), to_step);
         }
       }
     }
@@ -139,7 +143,8 @@ private:
   }
 
   /// One whole group of every pixel.
-  template <bool kPlanes> HWY_INLINE void move_group(const TileMap& map, Dense dense, Tiled tiled) const {
+  template <bool kPlanes>
+  HWY_INLINE void move_group(const TileMap& map, Dense dense, Tiled tiled) const {
     if (kToTiles && map.blocked) {
       return gather_rows<kPlanes>(map, dense, tiled, kGroupChannels);
     }

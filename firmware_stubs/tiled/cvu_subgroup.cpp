@@ -64,6 +64,12 @@ void CvuSubgroup::advance() {
   case Step::Kind::Issue:
     return issue(step);
   case Step::Kind::Wait:
+    // The others act until the transfers arrive, and only then do the bytes move.
+    if (const double arrival = arrival_of(step.number); arrival > time_) {
+      time_ = arrival;
+      --next_step_;
+      return;
+    }
     return complete_transfers(step.number);
   case Step::Kind::Count: {
     GroupState::SharedCounter& counter = group_.counters[step.number];
@@ -100,6 +106,14 @@ void CvuSubgroup::issue(const Step& step) {
   }
 }
 
+double CvuSubgroup::arrival_of(std::uint64_t last) const {
+  double arrival = 0;
+  for (std::uint64_t number = completed(); number < last; ++number) {
+    arrival = std::max(arrival, in_flight_[number - completed()].done);
+  }
+  return arrival;
+}
+
 // Bytes move only now, so a kernel that does not wait gets wrong values every time.
 void CvuSubgroup::complete_transfers(std::uint64_t last) {
   auto transfer = in_flight_.begin();
@@ -107,7 +121,6 @@ void CvuSubgroup::complete_transfers(std::uint64_t last) {
     const Move& move = transfer->move;
     TileMemory& memory = memory_of(move.tile);
     memory.complete_transfer(index_, number);
-    time_ = std::max(time_, transfer->done);
     if (run_.values != nullptr) {
       const DramMatrix& matrix = run_.matrices[move.matrix];
       const std::size_t operand = run_.operand_of_matrix[move.matrix];
@@ -178,14 +191,16 @@ tiled::Transfer CvuSubgroup::start(const Move& move, tiled::Where where) {
     throw std::length_error(fmt::format("a subgroup has over {} transfers that it has not awaited",
                                         kMaxTransfersInFlight));
   }
-  const DramMatrix::Traffic traffic = run_.matrices[move.matrix].traffic(move, run_.cvu.vector_bytes);
+  const DramMatrix::Traffic traffic =
+      run_.matrices[move.matrix].traffic(move, run_.cvu.vector_bytes);
   const double dram_cycles =
       static_cast<double>(traffic.bytes) / run_.cvu.dram_bytes_per_second * run_.cvu.clock_hz;
   run_.outcome.dram_bytes += traffic.bytes;
   in_flight_.push_back({move});
   ++started_;
   add_step({Step::Kind::Compute, static_cast<double>(run_.cvu.dma_issue_cycles)});
-  add_step({Step::Kind::Issue, std::max(dram_cycles, static_cast<double>(traffic.beats)), started_});
+  add_step(
+      {Step::Kind::Issue, std::max(dram_cycles, static_cast<double>(traffic.beats)), started_});
   check_races(memory, {move.tile, index_, !move.stores, started_, where});
   return {started_};
 }
@@ -204,9 +219,8 @@ bool CvuSubgroup::operate(Index count, Index bytes) {
   if (count < 0 || bytes < 0) {
     throw std::out_of_range("it computes a negative amount");
   }
-  add_step({Step::Kind::Compute,
-            static_cast<double>(count) *
-                static_cast<double>(tiled::divide_up(bytes, run_.cvu.vector_bytes))});
+  add_step({Step::Kind::Compute, static_cast<double>(count) * static_cast<double>(tiled::divide_up(
+                                                                  bytes, run_.cvu.vector_bytes))});
   return run_.values != nullptr;
 }
 

@@ -85,6 +85,7 @@ private:
   void resume_body();
   void occupy_core(double cycles);
   void issue(const Step& step);
+  [[nodiscard]] double arrival_of(std::uint64_t last) const;
   void complete_transfers(std::uint64_t last);
   TileMemory& memory_of(const tiled::TileRegion& tile);
   void check_races(TileMemory& memory, const TileAccess& access);

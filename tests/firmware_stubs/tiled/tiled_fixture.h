@@ -1,8 +1,6 @@
 #pragma once
 
-#include "firmware_stubs/drivers/job_cost.h"
 #include "firmware_stubs/tiled/tiled_plan.h"
-#include "models/platform.h"
 #include "runtime/tiled/include/mlasim/contraction.h"
 #include "runtime/tiled/include/mlasim/row_reduction.h"
 #include "runtime/tiled/kernel_program.h"
@@ -12,9 +10,9 @@ namespace mlasim::testing {
 
 using Kernel = std::shared_ptr<const TiledKernel>;
 
+/// Like the built-in profile's, but it stays put when that is fitted again.
 inline CvuResources default_cvu() {
-  static const CvuResources cvu = cvu_resources(load_platform());
-  return cvu;
+  return {4, 1e9, 64, 2 << 20, 256 << 10, 32e9, Duration(150), 16, 32, 48, 1};
 }
 
 inline TiledPlan plan_of(const Kernel& kernel, const CvuResources& cvu = default_cvu()) {

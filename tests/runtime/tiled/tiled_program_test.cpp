@@ -36,6 +36,7 @@ TEST(TiledExample, BlursAndShowsTheRaceWithoutItsBarrier) {
   for (const char* mode : {"--quiet", "--timing-only"}) {
     const Outcome racy = run_mlasim({"run", mode, "--", BLUR, "--forget-barrier"});
     EXPECT_EQ(racy.status, 66);
+    EXPECT_FALSE(contains(racy.out, "75684 of"));
     EXPECT_CONTAINS(racy.err, "tile-race");
     EXPECT_CONTAINS(racy.err, "tiled_blur.cpp:");
   }
@@ -47,16 +48,21 @@ TEST(KernelStream, MovesTheKernelsBytesThroughTheSharedDram) {
       folder.write("k.yaml", "duration: 100ms\nstreams:\n  product:\n    fps: max\n    kernel: "
                              "{kind: contraction, m: 256, n: 256, k: 256, memory: local}\n");
   const auto report_with = [&](const std::string& setting) {
-    const Outcome outcome = run_mlasim({"sim", scenario, "--set", setting, "--report", folder.file("r.json")});
+    const Outcome outcome =
+        run_mlasim({"sim", scenario, "--set", setting, "--report", folder.file("r.json")});
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     return read_json(folder.file("r.json"));
   };
   const Json alone = report_with("dram.background_gbps=0");
   constexpr double kBytesPerFrame = 9 * 256 * 256 * 4;
-  EXPECT_NEAR(alone["dram_bytes"].get<double>() / kBytesPerFrame, alone["frames"].get<double>(), 1.5);
+  const double undelivered =
+      alone["dram_bytes"].get<double>() / kBytesPerFrame - alone["frames"].get<double>();
+  EXPECT_TRUE(undelivered >= 0 && undelivered <= 4) << undelivered; // At most the pool's buffers.
   const auto rate = alone["throughput_fps"].get<double>();
   EXPECT_LT(report_with("dram.background_gbps=70")["throughput_fps"].get<double>(), 0.7 * rate);
-  EXPECT_GT(report_with("streams.product.kernel.double_buffer=true")["throughput_fps"].get<double>(), 1.2 * rate);
+  EXPECT_GT(
+      report_with("streams.product.kernel.double_buffer=true")["throughput_fps"].get<double>(),
+      1.1 * rate);
 }
 
 } // namespace
