@@ -127,6 +127,9 @@ void Meter::follow(const mlasim::Frame& frame) {
 }
 
 void Meter::job_finished(mlasim::NodeIndex node, const mlasim::JobFinished& event) {
+  if (event.submitted < lifetime_.start) {
+    return; // The job of a stopped pipeline that had the same name.
+  }
   for (Window* window : windows_) {
     Window::Stage& stage = window->stages[node];
     add(stage.in_stage, now() - event.submitted);

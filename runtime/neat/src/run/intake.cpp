@@ -143,8 +143,8 @@ Sample Intake::in_consumer_order(const Sample& bundle) const {
   return whole;
 }
 
-void Intake::stamp(Sample& sample) const {
-  sample.input_seq = static_cast<std::int64_t>(accepted_);
+void Intake::stamp(Sample& sample, std::uint64_t push) const {
+  sample.input_seq = static_cast<std::int64_t>(push);
   sample.orig_input_seq = sample.orig_input_seq < 0 ? sample.input_seq : sample.orig_input_seq;
   // A connected graph passes samples on as they are, and its combines need the program's own keys.
   if (!blueprint_.topology.linear) {
@@ -161,16 +161,17 @@ void Intake::stamp(Sample& sample) const {
 }
 
 mlasim::FrameTensor Intake::take(Tensor& tensor, std::size_t index, PushedAs form,
-                                 mlasim::Site site) {
+                                 std::uint64_t push, mlasim::Site site) {
   const bool linear = blueprint_.topology.linear;
   const bool on_host = !mlasim::in_device_memory(tensor);
   const bool asked_to_copy = on_host && blueprint_.run.advanced.copy_input;
   // Neat reads late only the tensors, and the images of a chain, that it has no reason to convert.
   const bool is_image = tensor.semantic.image.has_value();
   const bool converted = form == PushedAs::Mats ? !is_image || !linear : is_image && !feeds_device_;
-  const bool delivers_copy = linear || blueprint_.run.output_memory == OutputMemory::Owned;
+  const bool delivers_copy =
+      planned_.reaches_output && (linear || blueprint_.run.output_memory == OutputMemory::Owned);
   const bool copied =
-      asked_to_copy || (on_host && (planned_.consumers.empty() ? delivers_copy : converted));
+      asked_to_copy || (on_host && (delivers_copy || (converted && !planned_.consumers.empty())));
   if (copied) {
     Tensor copy = tensor.clone();
     release_storage(std::move(tensor.storage));
@@ -190,7 +191,7 @@ mlasim::FrameTensor Intake::take(Tensor& tensor, std::size_t index, PushedAs for
         "Create it with TensorMemory::EV74, or set SIMA_ALLOW_INPUTSTREAM_CPU_TO_EV74_COPY=1.");
   }
   if (on_host && !copied && !planned_.consumers.empty() && form != PushedAs::Trial) {
-    late_reads_.watch(taken, tensor.storage, accepted_, site);
+    late_reads_.watch(taken, tensor.storage, push, site);
   }
   if (taken.buffer || !planned_.reaches_output) {
     release_storage(std::move(tensor.storage));
@@ -231,9 +232,10 @@ void Intake::judge(const std::vector<mlasim::FrameTensor>& tensors) {
 }
 
 mlasim::Frame Intake::frame_of(Sample sample, PushedAs form, mlasim::Site site) {
-  late_reads_.begin_push(accepted_);
+  const std::uint64_t push = form == PushedAs::Trial ? pushes_ : pushes_++;
+  late_reads_.begin_push(push);
   const auto pushed = std::make_shared<Pushed>(std::move(sample), input_);
-  stamp(pushed->sample);
+  stamp(pushed->sample, push);
   const std::span<Tensor> tensors = tensors_in(pushed->sample);
   if (tensors.empty()) {
     fail(error_codes::kRuntimePull, "Run::push: the sample holds no tensor");
@@ -247,7 +249,7 @@ mlasim::Frame Intake::frame_of(Sample sample, PushedAs form, mlasim::Site site) 
   }
   note_original_image(tensors, frame);
   for (Tensor& tensor : tensors) {
-    frame.tensors.push_back(take(tensor, frame.tensors.size(), form, site));
+    frame.tensors.push_back(take(tensor, frame.tensors.size(), form, push, site));
   }
   judge(frame.tensors);
   if (misfit_) {

@@ -48,15 +48,19 @@ public:
   /// Throws for a malformed tensor or a wrong number of them. Any other misfit gives a failed
   /// frame, since a board reports it at the pull. May park.
   mlasim::Frame frame_of(Sample sample, PushedAs form, mlasim::Site site);
-  void accepted() { ++accepted_; }
+  /// Takes back a refused frame's place in the sequence, unless a later push has begun.
+  void refused(std::uint64_t push) { pushes_ -= pushes_ == push + 1 ? 1 : 0; }
+  /// The place of the next frame.
+  [[nodiscard]] std::uint64_t pushes() const { return pushes_; }
 
   /// How often the tensors' size or format has changed.
   [[nodiscard]] std::uint64_t renegotiations() const { return renegotiations_; }
   LateReads& late_reads() { return late_reads_; }
 
 private:
-  void stamp(Sample& sample) const;
-  mlasim::FrameTensor take(Tensor& tensor, std::size_t index, PushedAs form, mlasim::Site site);
+  void stamp(Sample& sample, std::uint64_t push) const;
+  mlasim::FrameTensor take(Tensor& tensor, std::size_t index, PushedAs form, std::uint64_t push,
+                           mlasim::Site site);
   void judge(const std::vector<mlasim::FrameTensor>& tensors);
 
   const Blueprint& blueprint_;
@@ -67,7 +71,7 @@ private:
   bool feeds_device_ = false;
   bool warned_of_cpu_tensors_ = false;
   LateReads late_reads_;
-  std::uint64_t accepted_ = 0;
+  std::uint64_t pushes_ = 0;
   std::uint64_t renegotiations_ = 0;
 
   // Of the latest push.

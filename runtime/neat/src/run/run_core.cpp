@@ -262,6 +262,7 @@ PushResult RunCore::push_frame(std::size_t input, Sample sample, PushedAs form, 
   uses_device_ = uses_device_ || std::ranges::any_of(tensors_in(sample), mlasim::in_device_memory);
   const mlasim::PushRequest request{plan_->inputs[input].node, wait, timeout, caller()};
   Intake& intake = *inputs_[input].intake;
+  const std::uint64_t place = intake.pushes();
   const std::uint64_t renegotiations = intake.renegotiations();
   mlasim::Frame frame = intake.frame_of(std::move(sample), form, request.caller.site);
   if (frame.failure) {
@@ -280,8 +281,8 @@ PushResult RunCore::push_frame(std::size_t input, Sample sample, PushedAs form, 
   process_.park(call.parking);
 
   const bool accepted = call.result == PushResult::Accepted;
-  if (accepted && form != PushedAs::Trial) {
-    intake.accepted();
+  if (!accepted) {
+    intake.refused(place);
   }
   meter_->pushed(began, accepted, intake.renegotiations() != renegotiations);
   return call.result;

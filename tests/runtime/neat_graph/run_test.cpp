@@ -1,0 +1,216 @@
+#include "fixtures.h"
+
+#include <condition_variable>
+
+namespace graph_tests {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Forty try_push calls 3 ms apart, with no reader. Returns how many were accepted.
+int flood(Run& run) {
+  int accepted = 0;
+  for (int number = 0; number < 40; ++number) {
+    accepted += run.try_push(picture(number)) ? 1 : 0;
+    std::this_thread::sleep_for(3ms);
+  }
+  return accepted;
+}
+
+TEST(Queues, HoldNineteenFramesAsNeatDoes) {
+  struct Case {
+    OverflowPolicy policy;
+    int accepted;
+    std::uint64_t dropped;
+    Numbers delivered;
+  };
+  for (const Case& expected :
+       {Case{OverflowPolicy::Block, 19, 0, from_to(0, 18)},
+        Case{OverflowPolicy::DropIncoming, 19, 21, from_to(0, 18)},
+        Case{OverflowPolicy::KeepLatest, 40, 21, from_to(36, 39, from_to(0, 14))}}) {
+    RunOptions options{.overflow_policy = expected.policy};
+    options.on_input_drop = [](const InputDropInfo&) {
+      ADD_FAILURE() << "not called for overflow";
+    };
+    auto run = passthrough().build(picture(99), options);
+    auto scope = run.start_measurement();
+    EXPECT_EQ(flood(run), expected.accepted);
+    EXPECT_EQ(drain(run), expected.delivered);
+    EXPECT_EQ(scope.stop().counters.inputs_dropped, expected.dropped);
+  }
+}
+
+TEST(Queues, APresetReplacesOnlyDefaults) {
+  const auto delivered = [](const RunOptions& options, const OutputOptions& output = {}) {
+    auto run = passthrough({}, output).build(options);
+    flood(run);
+    return drain(run);
+  };
+  EXPECT_EQ(delivered({RunPreset::Realtime}), from_to(38, 39, from_to(0, 14)));
+  EXPECT_EQ(delivered({RunPreset::Realtime, 3}), from_to(37, 39, from_to(0, 14)));
+  EXPECT_EQ(delivered({RunPreset::Reliable}), from_to(0, 22));
+  EXPECT_EQ(delivered({}, OutputOptions::Latest()), Numbers{39});
+  EXPECT_EQ(delivered({}, OutputOptions::EveryFrame(0)), from_to(0, 39));
+  auto queued = graph_of({nodes::Input(), nodes::Queue(), nodes::Output()}).build();
+  EXPECT_EQ(flood(queued), 40);
+}
+
+TEST(Queues, PushWaitsUnderEveryPolicy) {
+  auto run = passthrough().build({.overflow_policy = OverflowPolicy::KeepLatest});
+  const auto start = Clock::now();
+  std::jthread reader([&] {
+    std::this_thread::sleep_for(1s);
+    run.pull();
+  });
+  for (int number = 0; number < 20; ++number) {
+    EXPECT_LT(Clock::now() - start, 1s);
+    run.push(picture(number));
+  }
+  EXPECT_GT(Clock::now() - start, 1s);
+  reader.join();
+  EXPECT_EQ(drain(run), from_to(1, 19));
+}
+
+TEST(Pulls, TellTimeOutFromClosed) {
+  auto run = passthrough().build();
+  Sample out;
+  PullError error;
+  const auto start = Clock::now();
+  EXPECT_EQ(run.pull(120, out, &error), PullStatus::Timeout);
+  EXPECT_NEAR((Clock::now() - start) / 1.0ms, 120, 1);
+  EXPECT_EQ(error.code, "runtime.output_timeout");
+  EXPECT_TRUE(run.pull_tensors(0).empty());
+  EXPECT_TRUE(run.pull_samples(0).empty());
+  EXPECT_EQ(run.pull("other", 0, out, &error), PullStatus::Error);
+
+  run.push(picture(1));
+  run.close_input();
+  EXPECT_FALSE(run.push(picture(2)));
+  EXPECT_EQ(run.pull(0, out), PullStatus::Ok);
+  EXPECT_EQ(run.pull(-1, out), PullStatus::Closed);
+  EXPECT_EQ(code_of([&] { run.run(picture(3)); }), "runtime.pull");
+  run.close();
+  EXPECT_FALSE(run);
+  EXPECT_FALSE(run.pull());
+  EXPECT_EQ(code_of([&] { run.push(picture(4)); }), "runtime.pull");
+}
+
+TEST(Pulls, CloseFromAnotherThreadWakesEveryWaiter) {
+  auto full = passthrough().build();
+  auto idle = passthrough().build();
+  flood(full);
+  std::jthread pusher([&] { EXPECT_FALSE(full.push(picture(0))); });
+  std::jthread puller([&] { EXPECT_FALSE(idle.pull()); });
+  std::this_thread::sleep_for(1s);
+  full.stop();
+  idle.close();
+  EXPECT_FALSE(full.running());
+  EXPECT_FALSE(full.pull());
+}
+
+TEST(Pushes, EveryFormArrivesAsACopyWithItsIdentity) {
+  auto run = passthrough({.format = "RGB", .fps_n = 50}).build();
+  cv::Mat mat(4, 8, CV_8UC3, cv::Scalar::all(5));
+  Sample tagged = picture(7);
+  tagged.stream_id = "cam";
+  tagged.attributes["zone"] = "gate";
+  run.push(std::vector{mat});
+  mat = cv::Scalar::all(0);
+  run.try_push("input", picture(6).tensors);
+  run.push(make_bundle_sample({tagged, picture(8)}));
+
+  const Sample all = run.pull_samples();
+  ASSERT_EQ(all.size(), 4U);
+  for (int index = 0; index < 4; ++index) {
+    EXPECT_EQ(first_byte(all[index]), 5 + index);
+    EXPECT_EQ(all[index].input_seq, index);
+  }
+  EXPECT_EQ(all[0].tensors.at(0).image_format(), ImageType::RGB);
+  EXPECT_GT(all[1].pts_ns, all[0].pts_ns);
+  EXPECT_EQ(all[1].duration_ns, 20'000'000);
+  EXPECT_EQ(all[2].stream_id + all[2].attributes.at("zone"), "camgate");
+
+  EXPECT_TRUE(run.push_holder(all[3].tensors.at(0).storage->holder));
+  EXPECT_EQ(first_byte(run.pull_samples()), 8);
+  EXPECT_EQ(code_of([&] { run.push_holder(std::make_shared<int>()); }), "build.plugin_missing");
+  EXPECT_THROW(run.push(std::vector{cv::Mat{}}), std::invalid_argument);
+}
+
+TEST(Pushes, ThreadsThatShareAnInputGetDistinctNumbers) {
+  auto run = passthrough().build();
+  for (int round = 0; round < 3; ++round) {
+    const std::jthread other([&] { run.push(picture(0).tensors); });
+    run.push(picture(0).tensors);
+  }
+  Numbers numbers = drain(run);
+  std::ranges::sort(numbers);
+  EXPECT_EQ(numbers, from_to(0, 5));
+}
+
+TEST(Pushes, AMisfitFailsItsOwnFrameAtThePull) {
+  auto run =
+      passthrough({.format = "RGB", .max_width = 16}).build({.advanced = {.max_input_bytes = 200}});
+  Sample gray = picture(0);
+  gray.tensors[0].semantic.image->format = ImageType::BGR;
+  for (const Sample& sample : {picture(0, 17, 1), picture(0, 16, 5), gray, picture(3, 16, 4)}) {
+    EXPECT_TRUE(run.push(sample));
+  }
+  EXPECT_CONTAINS(thrown_message([&] { run.pull(); }), "[misconfig.input_capacity] input width 17");
+  EXPECT_CONTAINS(thrown_message([&] { run.pull(); }), "max_input_bytes");
+  EXPECT_EQ(code_of([&] { run.pull(); }), "misconfig.media_format");
+  EXPECT_CONTAINS(run.last_error(), "BGR");
+  EXPECT_EQ(drain(run), Numbers{3});
+  EXPECT_EQ(code_of([] { passthrough({.width = 4}).build(picture(0)); }),
+            "misconfig.input_capacity");
+}
+
+TEST(Pushes, AHoldersDeleterMayWakeAThreadOfTheProgram) {
+  std::mutex mutex;
+  std::condition_variable returned;
+  bool is_free = false;
+  std::array<std::uint8_t, 96> pixels{};
+  auto run = graphs::Branch("in", {"out"}).build();
+  std::jthread waiter([&] {
+    std::unique_lock lock(mutex);
+    EXPECT_EQ(returned.wait_for(lock, 1h), std::cv_status::no_timeout);
+    EXPECT_TRUE(is_free);
+  });
+  Sample sample = picture(0);
+  sample.tensors[0].storage =
+      make_cpu_external_storage(pixels.data(), pixels.size(), {pixels.data(), [&](void*) {
+                                                                 const std::scoped_lock lock(mutex);
+                                                                 is_free = true;
+                                                                 returned.notify_one();
+                                                               }});
+  run.push(std::exchange(sample, {}));
+  std::this_thread::sleep_for(1ms);
+  EXPECT_FALSE(is_free);
+  run.stop();
+}
+
+TEST(Measurement, ReportsItsOwnWindowInSimulatedTime) {
+  auto run = passthrough().build();
+  run.run(picture(0));
+  auto scope =
+      run.start_measurement({.include_power = true, .title = "paced", .logical_batch_size = 2});
+  for (int number = 0; number < 10; ++number) {
+    run.push(picture(number, number < 5 ? 8 : 16));
+    std::this_thread::sleep_for(number == 9 ? 190ms : 90ms);
+    run.pull();
+  }
+  run.close();
+  const MeasureReport report = scope.stop();
+  EXPECT_EQ(report.counters.inputs_enqueued, 10U);
+  EXPECT_EQ(report.input.renegotiations, 1U);
+  EXPECT_NEAR(report.throughput_inferences_per_s, 20, 0.1);
+  EXPECT_NEAR(report.end_to_end.avg_ms, 100, 1);
+  EXPECT_NEAR(report.end_to_end.p90_ms, 90, 1);
+  EXPECT_NEAR(report.end_to_end.p95_ms, 190, 1);
+  EXPECT_EQ(report.frame_gap.count, 9U);
+  EXPECT_CONTAINS(report.to_text(), "power is not modelled");
+  std::this_thread::sleep_for(1s);
+  EXPECT_EQ(scope.stop().elapsed_s, report.elapsed_s);
+}
+
+} // namespace
+} // namespace graph_tests
