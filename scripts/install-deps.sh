@@ -9,7 +9,7 @@ declare -A groups=(
     libzycore-dev nlohmann-json3-dev zlib1g-dev"
   [test]="chromium gdb libeigen3-dev libgtest-dev parallel python3-jsonschema"
   [lint]="clang-format clang-tidy git libbenchmark-dev liblttng-ust-dev python3-venv shellcheck"
-  [bench]="hyperfine libbenchmark-dev python3-simpy python3-venv valgrind"
+  [bench]="hyperfine libbenchmark-dev python3-simpy python3-venv time valgrind"
 )
 
 wanted=()

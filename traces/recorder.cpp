@@ -79,15 +79,10 @@ void Recorder::subscribe_to_threads() {
 }
 
 void Recorder::on_delayed(const ThreadDelayed& event) {
-  using namespace std::chrono_literals;
-  Thread& thread = threads_[event.thread];
-  // sleep_until() is a clock read and a sleep for the rest. So is a sleep_for() that happens to
-  // follow a clock read, but then the span is one that a person chose.
-  const bool chosen_span = thread.just_busy && event.span % 1us == 0ns;
-  thread.just_busy = event.cause == ThreadDelayed::Cause::Busy;
-  if (event.cause != ThreadDelayed::Cause::SleepUntil || chosen_span) {
-    return;
+  if (event.cause != ThreadDelayed::Cause::SleepUntil) {
+    return; // It becomes the gap before the thread's next step.
   }
+  Thread& thread = threads_[event.thread];
   const Time now = driver_.clock().now();
   const Time deadline = event.span > Duration{0} ? later_by(now, event.span) : now + event.span;
   const Time previous = thread.deadline.value_or(now);

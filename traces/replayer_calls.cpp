@@ -37,14 +37,17 @@ std::shared_ptr<Buffer> Replayer::buffer_of_size(const BufferRef& ref, std::uint
   if (std::shared_ptr<Buffer> buffer = find_buffer(ref); fits(buffer)) {
     return buffer;
   }
-  if (!fits(stand_in_)) {
-    stand_in_ =
+  // A scenario may allocate and push in one instant, on two threads of the trace.
+  const bool early = ref.loan == 0 && !allocations_.contains(ref.index);
+  std::shared_ptr<Buffer>& stand_in = early ? allocations_[ref.index] : stand_in_;
+  if (!fits(stand_in)) {
+    stand_in =
         allocate_buffer(chip_, {.size = std::max<std::uint64_t>(bytes, 1), .owner = "the program"});
   }
-  if (!stand_in_) {
+  if (!stand_in) {
     throw InputError("no device memory is left for a buffer that the program used");
   }
-  return stand_in_;
+  return stand_in;
 }
 
 bool Replayer::perform(Thread& thread, const Build& step) {
@@ -165,8 +168,11 @@ bool Replayer::perform(Thread& thread, const Submit& step) {
 }
 
 bool Replayer::perform(Thread& /*thread*/, const Allocate& step) {
-  allocations_[step.buffer] =
-      allocate_buffer(chip_, {.size = step.size, .heap = step.heap, .owner = "the program"});
+  std::shared_ptr<Buffer>& buffer = allocations_[step.buffer];
+  if (!buffer || buffer->region().size < step.size) {
+    buffer.reset();
+    buffer = allocate_buffer(chip_, {.size = step.size, .heap = step.heap, .owner = "the program"});
+  }
   return true;
 }
 

@@ -12,7 +12,6 @@ ThreadLog::Thread& ThreadLog::find(std::uint64_t key) {
 void ThreadLog::add_from(Thread& thread, Time start, Action action) {
   write_(Step{thread.id, std::max(start - thread.ready, Duration{0}), std::move(action)});
   thread.ready = clock_.now();
-  thread.just_busy = false;
 }
 
 void ThreadLog::begin_call(Thread& thread, Action action) {

@@ -16,7 +16,6 @@ public:
     ThreadId id = 0; ///< Dense, in order of first appearance.
     Time ready{};    ///< When its last step ended.
     bool in_call = false;
-    bool just_busy = false;
     std::optional<Time> deadline;
   };
 

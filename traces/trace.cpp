@@ -66,7 +66,7 @@ private:
   void add(Step& step) {
     constexpr std::uint64_t kDistantBytes = 256U << 10U;
     require(step.gap != kNever, "a thread sleeps without end");
-    std::visit([this](const auto& action) { check(action); }, step.action);
+    std::visit([this](const auto& action) { this->check(action); }, step.action);
     Thread& thread = thread_at(step.thread);
     if (reader_.position() - thread.last_position > kDistantBytes) {
       thread.distant.emplace_back(thread.total, PlacedStep{std::move(step), reader_.position()});

@@ -109,7 +109,8 @@ void InputStage::on_call_paid(Pushes::iterator push) {
   push->call_time += core().clock.now();
   if (closed_ || !core().running()) {
     finish(paying_, push, refusal());
-  } else if (!queue_.full_for(push->frame->stream)) {
+  } else if (!queue_.full_for(push->frame->stream) ||
+             (!push->request.wait && queue_.spec().overflow != Overflow::Block)) {
     admit(paying_, push);
   } else if (push->request.wait) {
     waiting_.splice(waiting_.end(), paying_, push);
@@ -117,10 +118,8 @@ void InputStage::on_call_paid(Pushes::iterator push) {
     if (deadline != kNever) {
       push->timer = core().clock.at(deadline, [this, push] { on_timeout(push); });
     }
-  } else if (queue_.spec().overflow == Overflow::Block) {
-    finish(paying_, push, PushResult::Full);
   } else {
-    admit(paying_, push);
+    finish(paying_, push, PushResult::Full);
   }
 }
 

@@ -113,7 +113,7 @@ bool JobStage::start_next() {
     if (link == nullptr) {
       return false;
     }
-    next_ = take_from(*link);
+    next_ = take_next();
     check_inputs(*next_);
   }
   if (next_->failure) {

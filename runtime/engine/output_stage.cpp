@@ -114,7 +114,7 @@ bool OutputStage::accept_next() {
     if (queue_.blocks(next.stream)) {
       return false;
     }
-    arriving_ = take_from(*link);
+    arriving_ = take_next();
     CpuWork work;
     prepare(*arriving_, work);
     if (work.copy_bytes + work.invalidate_bytes > 0) {

@@ -165,8 +165,8 @@ void Pipeline::Core::drop_all(FrameQueue& queue) {
 }
 
 void Pipeline::Core::discard() {
-  for (Link& link : links_) {
-    drop_all(link.queue);
+  for (const auto& stage : stages) {
+    stage->discard_incoming();
   }
   for (const auto& stage : stages) {
     stage->discard();

@@ -6,26 +6,30 @@
 
 namespace mlasim {
 
-Link* Stage::ready_link() const {
-  std::size_t index = turn_;
-  for (std::size_t tried = 0; tried < incoming.size(); ++tried, ++index) {
-    index = index == incoming.size() ? 0 : index;
-    if (!incoming[index]->queue.empty()) {
-      return incoming[index];
-    }
-  }
-  return nullptr;
+void Stage::line_up(Link& link) {
+  link.next_ready = nullptr;
+  (first_ready_ == nullptr ? first_ready_ : last_ready_->next_ready) = &link;
+  last_ready_ = &link;
 }
 
-FramePtr Stage::take_from(Link& link) {
-  while (incoming[turn_] != &link) {
-    turn_ = (turn_ + 1) % incoming.size();
-  }
-  turn_ = turn_ + 1 == incoming.size() ? 0 : turn_ + 1;
+FramePtr Stage::take_next() {
+  Link& link = *first_ready_;
   if (link.queue.blocks(link.queue.next().stream)) {
     core_.wake(link.from);
   }
-  return link.queue.take();
+  FramePtr frame = link.queue.take();
+  first_ready_ = link.next_ready;
+  if (!link.queue.empty()) {
+    line_up(link);
+  }
+  return frame;
+}
+
+void Stage::discard_incoming() {
+  first_ready_ = nullptr;
+  for (Link* link : incoming) {
+    core_.drop_all(link->queue);
+  }
 }
 
 bool Stage::incoming_ended() const {
@@ -52,6 +56,9 @@ void Stage::put_on(Link& link, FramePtr frame) {
     frame->stream = link.stream;
   }
   core_.wake(link.to);
+  if (link.queue.empty()) {
+    link.to.line_up(link);
+  }
   if (FramePtr lost = link.queue.put(std::move(frame))) {
     ++core_.counters.link_drops;
     core_.drop(std::move(lost), link.queue.name(), FrameDropped::Cause::Overflow);
@@ -70,7 +77,7 @@ void Stage::close_outgoing() {
 void RelayStage::advance() {
   for (Link* link = ready_link(); link != nullptr && can_send(link->queue.next());
        link = ready_link()) {
-    send(take_from(*link));
+    send(take_next());
   }
   if (incoming_ended()) {
     close_outgoing();

@@ -16,6 +16,7 @@ struct Link {
   Stage& to;
   NameId stream = 0;
   bool closed = false; ///< `from` will send no more.
+  Link* next_ready = nullptr;
 };
 
 using FrameVisitor = std::function<void(const Frame&)>;
@@ -35,6 +36,8 @@ public:
   /// The frames inside the stage, apart from those on its links.
   virtual void visit_frames(const FrameVisitor& visitor) const = 0;
 
+  void discard_incoming();
+
   [[nodiscard]] NameId name() const { return name_; }
 
   std::vector<Link*> incoming;
@@ -45,8 +48,9 @@ protected:
   [[nodiscard]] Pipeline::Core& core() const { return core_; }
 
   /// The incoming link whose turn it is, or null if all are empty.
-  [[nodiscard]] Link* ready_link() const;
-  FramePtr take_from(Link& link);
+  [[nodiscard]] Link* ready_link() const { return first_ready_; }
+  /// From the ready link, which then goes to the back of the line.
+  FramePtr take_next();
   /// No frame waits on an incoming link, and none will come.
   [[nodiscard]] bool incoming_ended() const;
 
@@ -56,11 +60,13 @@ protected:
   void close_outgoing();
 
 private:
+  void line_up(Link& link);
   void put_on(Link& link, FramePtr frame);
 
   Pipeline::Core& core_;
   NameId name_;
-  std::size_t turn_ = 0;
+  Link* first_ready_ = nullptr; ///< The incoming links that have frames, as a list.
+  Link* last_ready_ = nullptr;
 };
 
 /// Passes frames on unchanged.

@@ -11,9 +11,9 @@ namespace mlasim {
 namespace {
 
 /// Builds the value in linear time: an ordered object's own insert searches every earlier key.
-class Builder final : public nlohmann::json_sax<Json> {
+class JsonBuilder final : public nlohmann::json_sax<Json> {
 public:
-  Builder(Json& root, std::string_view source) : root_(root), source_(source) {}
+  JsonBuilder(Json& root, std::string_view source) : root_(root), source_(source) {}
 
   bool null() override { return add(nullptr); }
   bool boolean(bool value) override { return add(value); }
@@ -93,7 +93,7 @@ private:
 
 Json parse_json(std::string_view text, std::string_view source) {
   Json root;
-  Builder builder(root, source);
+  JsonBuilder builder(root, source);
   Json::sax_parse(text, &builder);
   return root;
 }

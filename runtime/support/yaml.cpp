@@ -16,9 +16,10 @@ namespace mlasim {
 namespace {
 
 /// Builds from the parser's events, so that a limit stops the reading at once.
-class Builder final : public YAML::EventHandler {
+class YamlBuilder final : public YAML::EventHandler {
 public:
-  Builder(std::string_view source, std::size_t max_nodes) : source_(source), budget_(max_nodes) {}
+  YamlBuilder(std::string_view source, std::size_t max_nodes)
+      : source_(source), budget_(max_nodes) {}
 
   YamlNode root;
 
@@ -156,6 +157,16 @@ private:
   std::map<YAML::anchor_t, YamlNode> anchors_;
 };
 
+/// Two characters that look like a space, and that the parser's own message does not name.
+std::string_view likely_cause(std::string_view text) {
+  if (text.find("\xC2\xA0") != std::string_view::npos) {
+    return "; the file holds a no-break space (U+00A0), where YAML needs a plain one";
+  }
+  return text.find('\t') != std::string_view::npos
+             ? "; the file holds a tab, and YAML is indented with spaces"
+             : "";
+}
+
 } // namespace
 
 const YamlNode* YamlNode::find(std::string_view name) const {
@@ -166,14 +177,20 @@ const YamlNode* YamlNode::find(std::string_view name) const {
 }
 
 YamlNode parse_yaml(std::string_view text, std::string_view source, std::size_t max_nodes) {
-  std::istringstream stream{std::string(text)};
-  Builder builder(source, max_nodes);
+  // YAML counts a lone carriage return as a line end, and yaml-cpp does not.
+  std::string lines(text);
+  if (text.find('\n') == std::string_view::npos) {
+    std::ranges::replace(lines, '\r', '\n');
+  }
+  std::istringstream stream{lines};
+  YamlBuilder builder(source, max_nodes);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    throw InputError(fmt::format("{}:{}: {}", source, error.mark.line + 1, error.msg));
+    throw InputError(
+        fmt::format("{}:{}: {}{}", source, error.mark.line + 1, error.msg, likely_cause(lines)));
   }
   return std::move(builder.root);
 }

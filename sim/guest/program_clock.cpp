@@ -165,8 +165,10 @@ Wakeup ProgramClock::wait(GuestThread& self, const Wait& wait) {
 }
 
 Wakeup ProgramClock::sleep_for(GuestThread& self, Duration span) {
-  // std::this_thread::sleep_until reads the clock and sleeps for the difference.
-  const bool to_deadline = self.just_read_clock;
+  // std::this_thread::sleep_until reads the clock and sleeps for the difference. A sleep_for may
+  // follow a clock read too, but then the span is a round one that a person chose.
+  const bool to_deadline =
+      self.just_read_clock && span % std::chrono::microseconds(1) != Duration{0};
   sync_point(self);
   return sleep(self, after(span),
                to_deadline ? ThreadDelayed::Cause::SleepUntil : ThreadDelayed::Cause::SleepFor);

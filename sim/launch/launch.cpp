@@ -96,7 +96,8 @@ int run_to_end(const std::vector<std::string>& command) {
 }
 
 /// No program gave a verdict, but CI still expects the files and the budgets' judgement.
-int report_in_absence(const std::string& program, const SimOptions& options, int wait_status) {
+int report_in_absence(const std::string& program, SimOptions options, int wait_status) {
+  options.files.trace.clear(); // What a killed program had recorded must stay.
   Simulation simulation(options, Simulation::Workload::Timing,
                         std::filesystem::path(program).filename());
   if (WIFSIGNALED(wait_status)) {

@@ -104,6 +104,12 @@ Calibration calibrate(const trace::Capture& capture, const Route& route, const P
           fmt::format("'{}' is not in the capture, and keeps its modelled time", job.name));
       continue;
     }
+    if (match->serial && job.unit != Unit::A65) {
+      result.notes.push_back(fmt::format("on the board '{}' took one frame at a time; a profile "
+                                         "cannot say so, but {}.async=false does",
+                                         job.name,
+                                         job.unit == Unit::Mla ? "processmla" : "processcvu"));
+    }
     const double time_us = to_us(match->mean_on_unit);
     fitted += job.unit == Unit::Mla ? fmt::format("stage.{}.cycles: {:.0f}\n", job.name,
                                                   std::ceil(time_us * platform.mla.clock_mhz))

@@ -44,3 +44,22 @@ add_fuzzer(statistics model)
 add_sources(onnx_reader firmware_stubs/onnx/[!r]*.cpp)
 target_link_libraries(onnx_reader model onnx)
 add_fuzzer(onnx_file onnx_reader)
+
+add_sources(platform models/platform.cpp models/parameter*.cpp runtime/engine/run_settings.cpp)
+include(${root}/models/profiles/BuiltInProfiles.cmake)
+embed_profiles(platform)
+target_link_libraries(platform support)
+add_fuzzer(profile platform)
+
+add_sources(trace_reader traces/codec.cpp traces/trace.cpp traces/trace_file.cpp traces/validation.cpp
+            traces/import/*.cpp)
+target_link_libraries(trace_reader platform)
+add_fuzzer(trace trace_reader)
+add_fuzzer(capture trace_reader)
+
+add_sources(scenario_reader sim/scenario/scenario*.cpp sim/scenario/stream_reader.cpp
+            sim/scenario/values.cpp sim/scenario/run_keys.cpp runtime/tiled/*.cpp
+            sim/checker/suppressions.cpp)
+target_link_libraries(scenario_reader model platform)
+add_fuzzer(scenario scenario_reader)
+add_fuzzer(suppressions scenario_reader)

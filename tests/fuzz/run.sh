@@ -32,6 +32,13 @@ seed() {
     printf "\x93NUMPY\x01\x00\x3b\x00{'descr': '<f4', 'fortran_order': False, 'shape': (1, 2), }12345678" >"$2/seed"
     ;;
   onnx_file) find "$build/models" -name '*.onnx' -size -64k -exec cp {} "$2" \; ;;
+  trace) cp "$here"/../../traces/samples/*.trace "$2" ;;
+  capture) cp "$here"/seeds/capture/* "$2" && head -n 70 "$here/../../traces/samples/synthetic_lttng.txt" >"$2/lttng" ;;
+  scenario)
+    for file in "$here"/../../traces/scenarios/*.yaml; do
+      sed "s|\.\./silicon|$here/../../traces/silicon|" "$file" >"$2/$(basename "$file")"
+    done
+    ;;
   *) cp "$here/seeds/$1"/* "$2" ;;
   esac
 }

@@ -11,7 +11,7 @@
 namespace mlasim::trace {
 namespace {
 
-constexpr std::uint64_t kMaxFileBytes = 64U << 20U;
+constexpr std::uint64_t kMaxJsonBytes = 64U << 20U;
 constexpr std::size_t kMaxStages = 1024;
 constexpr std::int64_t kFrames = 1000;
 constexpr double kLargestFigure = 1e7;
@@ -158,7 +158,7 @@ Capture capture_of(const Json& root) {
 } // namespace
 
 Capture read_neat_json(const std::filesystem::path& path) {
-  const Json root = parse_json(read_text_file(path, kMaxFileBytes), path.string());
+  const Json root = parse_json(read_text_file(path, kMaxJsonBytes), path.string());
   try {
     return capture_of(root);
   } catch (const InputError& error) {

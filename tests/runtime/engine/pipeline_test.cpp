@@ -241,7 +241,7 @@ TEST_F(Engine, DestructionAtAnyMomentEndsEveryCallAndFreesEveryBuffer) {
       } else {
         pipeline->pull({output}, [&](PullResult& result) {
           --open_calls;
-          held.assign(1, std::move(result.frame));
+          held.assign(1, result.frame);
         });
       }
       chip.run(chip.clock().now() + Duration(random.below(400'000)));

@@ -1,0 +1,10 @@
+# Gives TARGET the header that holds the built-in profiles' text.
+function(embed_profiles target)
+  set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  foreach(profile modalix gen1)
+    file(READ ${here}/${profile}.yaml ${profile})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${here}/${profile}.yaml)
+  endforeach()
+  configure_file(${here}/built_in_profiles.h.in generated/built_in_profiles.h @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()
