@@ -71,6 +71,16 @@ void AccountedMemory::invalidate(const Region& region) {
   events_.emit(CacheMaintained{CacheMaintained::Action::Invalidate, region});
 }
 
+void AccountedMemory::finish_program() {
+  for (const std::int64_t number : failing_requests_) {
+    if (number > requests_) {
+      events_.emit(Finding{"unused-option", Severity::Warning,
+                           fmt::format("--fault alloc@{} never struck: the run made {} allocations",
+                                       number, requests_)});
+    }
+  }
+}
+
 std::uint64_t AccountedMemory::peak_bytes(Heap heap) const {
   return heaps_[static_cast<std::size_t>(heap)].peak();
 }

@@ -53,6 +53,9 @@ public:
   [[nodiscard]] std::uint64_t peak_bytes(Heap heap) const override;
   [[nodiscard]] std::uint64_t capacity_bytes(Heap heap) const override;
 
+  /// Warns of an injected fault that never struck.
+  virtual void finish_program();
+
 protected:
   struct Placement {
     Heap heap = Heap::Contiguous;

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <span>
 #include <sys/mman.h>
 #include <system_error>
 #include <utility>
@@ -75,8 +76,34 @@ ByteRange CheckedBuffer::page_at(std::uint64_t offset) const {
   return ByteRange{offset, offset + 1}.widened(kPageBytes).within(state_.whole());
 }
 
-bool CheckedBuffer::guarded(ByteRange page) const {
-  return state_.stale.first_in(page) != nullptr || state_.flight_over(page) != nullptr;
+bool CheckedBuffer::guarded(ByteRange pages) const {
+  return state_.stale.first_in(pages) != nullptr || state_.flight_over(pages) != nullptr;
+}
+
+std::vector<std::uint8_t> CheckedBuffer::wanted_protections(ByteRange pages) const {
+  std::vector<std::uint8_t> wanted(pages.size() / kPageBytes, kReadWrite);
+  const auto paint = [&](ByteRange range, std::uint8_t protection) {
+    if (const ByteRange part = range.widened(kPageBytes).within(pages); !part.empty()) {
+      std::fill_n(&wanted[(part.begin - pages.begin) / kPageBytes], part.size() / kPageBytes,
+                  protection);
+    }
+  };
+  watched_.for_each(pages, [&](ByteRange range, bool) { paint(range, PROT_READ); });
+  for (const FlightEntered& flight : state_.flights) {
+    paint(range_of(flight.region), PROT_READ);
+  }
+  const ByteRange tail{state_.origin.size, images_.extent()};
+  watched_.for_each(tail, [&](ByteRange range, bool) { paint(range, PROT_NONE); });
+  state_.stale.for_each(pages, [&](ByteRange range, auto&) { paint(range, PROT_NONE); });
+  for (auto page = readable_.lower_bound(pages.begin); page != readable_.lower_bound(pages.end);
+       ++page) {
+    wanted[(*page - pages.begin) / kPageBytes] |= PROT_READ;
+  }
+  for (auto page = writable_.lower_bound(pages.begin); page != writable_.lower_bound(pages.end);
+       ++page) {
+    paint(page_at(page->first), kReadWrite);
+  }
+  return wanted;
 }
 
 void CheckedBuffer::protect(ByteRange range) {
@@ -84,49 +111,41 @@ void CheckedBuffer::protect(ByteRange range) {
   if (mappings_.empty() || pages.empty()) {
     return;
   }
-  const auto wanted = [this](std::uint64_t page) -> std::uint8_t {
-    if (writable_.contains(page)) {
-      return kReadWrite;
-    }
-    if (state_.stale.first_in(page_at(page)) != nullptr) {
-      return readable_.contains(page) ? PROT_READ : PROT_NONE;
-    }
-    const bool watched = watched_.first_in(page_at(page)) != nullptr;
-    return watched || state_.flight_over(page_at(page)) != nullptr ? PROT_READ : kReadWrite;
-  };
-  for (ByteRange run{pages.begin, pages.begin}; run.end < pages.end; run.begin = run.end) {
-    const std::uint8_t protection = wanted(run.begin);
+  const std::vector<std::uint8_t> wanted = wanted_protections(pages);
+  std::uint8_t* const present = &protections_[pages.begin / kPageBytes];
+  for (std::size_t first = 0, end = 0; first < wanted.size(); first = end) {
     bool changes = false;
-    for (; run.end < pages.end && wanted(run.end) == protection; run.end += kPageBytes) {
-      changes |= std::exchange(protections_[run.end / kPageBytes], protection) != protection;
+    for (; end < wanted.size() && wanted[end] == wanted[first]; ++end) {
+      changes |= std::exchange(present[end], wanted[end]) != wanted[end];
     }
-    if (changes) {
-      for (std::byte* mapping : mappings_) {
-        set_protection(mapping, run, protection);
-      }
+    for (std::byte* mapping : changes ? std::span(mappings_) : std::span<std::byte*>()) {
+      set_protection(mapping + pages.begin, {first * kPageBytes, end * kPageBytes}, wanted[first]);
     }
   }
 }
 
-template <typename Visit>
-void CheckedBuffer::for_each_unguarded_page(ByteRange range, Visit visit) {
+std::vector<ByteRange> CheckedBuffer::take_unguarded(ByteRange range) {
+  std::vector<ByteRange> runs;
   if (!exposed_ || !images_.cached()) {
-    return;
+    return runs;
   }
   const ByteRange pages = range.widened(kPageBytes);
-  bool surveyed = false;
-  for (std::uint64_t page = pages.begin; page < pages.end; page += kPageBytes) {
-    if (guarded(page_at(page))) {
-      continue;
-    }
-    if (!std::exchange(surveyed, true)) {
-      images_.survey({page, pages.end});
-    }
-    if (images_.touched(page)) {
-      visit(page, page_at(page).within(range));
+  if (state_.stale.bytes_in(range) != range.size()) {
+    const bool any_guarded = guarded(pages);
+    images_.survey(pages);
+    for (ByteRange page{pages.begin, pages.begin + kPageBytes}; page.begin < pages.end;
+         page = {page.end, page.end + kPageBytes}) {
+      if (!images_.touched(page.begin) || (any_guarded && guarded(page))) {
+        continue;
+      }
+      if (runs.empty() || runs.back().end != page.begin) {
+        runs.push_back(page.within(range));
+      }
+      runs.back().end = std::min(page.end, range.end);
     }
   }
   exposed_ = !mappings_.empty() || range != state_.whole();
+  return runs;
 }
 
 void CheckedBuffer::record_stores(std::uint64_t page, const std::vector<ByteRange>& runs) {
@@ -136,10 +155,18 @@ void CheckedBuffer::record_stores(std::uint64_t page, const std::vector<ByteRang
 }
 
 void CheckedBuffer::find_stores(ByteRange range) {
-  for_each_unguarded_page(range.within(state_.whole()), [this](std::uint64_t page, ByteRange part) {
-    record_stores(page,
-                  changed_bytes(images_.cpu() + page, images_.device() + page, from(page, part)));
-  });
+  const std::byte* const cpu = images_.cpu();
+  const std::byte* const device = images_.device();
+  for (const ByteRange run : take_unguarded(range.within(state_.whole()))) {
+    if (std::memcmp(cpu + run.begin, device + run.begin, run.size()) == 0) {
+      continue;
+    }
+    for (std::uint64_t page = round_down(run.begin, kPageBytes); page < run.end;
+         page += kPageBytes) {
+      record_stores(
+          page, changed_bytes(cpu + page, device + page, from(page, page_at(page).within(run))));
+    }
+  }
 }
 
 void CheckedBuffer::check_tail() {
@@ -160,7 +187,9 @@ void CheckedBuffer::maintain(const LinesMaintained& call) {
   const ByteRange lines = range_of(call.region).widened(kLineBytes).within(state_.whole());
   if (!call.skipped && images_.cached()) {
     // Writing back a clean line changes nothing, so these need no comparison.
-    for_each_unguarded_page(lines, [this](auto, ByteRange part) { images_.write_back(part); });
+    for (const ByteRange run : take_unguarded(lines)) {
+      images_.write_back(run);
+    }
     state_.dirty.for_each(lines, [this](ByteRange part, auto) { images_.write_back(part); });
     if (call.action == CacheMaintained::Action::Invalidate) {
       state_.stale.for_each(lines, [this](ByteRange part, auto&) { images_.refill(part); });

@@ -45,7 +45,7 @@ public:
 
   std::byte* map(AddressZone& zone);
   void unmap(std::byte* address, AddressZone& zone);
-  /// Traps every store to these pages, whatever it costs.
+  /// Traps every store to these pages, and any access past the end on them, whatever it costs.
   void watch(ByteRange range);
 
   // Each records its event, and moves the bytes that go with it.
@@ -69,9 +69,11 @@ public:
   void check_tail();
 
 private:
-  [[nodiscard]] bool guarded(ByteRange page) const;
+  [[nodiscard]] bool guarded(ByteRange pages) const;
   [[nodiscard]] ByteRange page_at(std::uint64_t offset) const;
-  template <typename Visit> void for_each_unguarded_page(ByteRange range, Visit visit);
+  [[nodiscard]] std::vector<std::uint8_t> wanted_protections(ByteRange pages) const;
+  /// The parts of `range` that may hold a store which no trap has seen. The caller deals with them.
+  std::vector<ByteRange> take_unguarded(ByteRange range);
   void record_stores(std::uint64_t page, const std::vector<ByteRange>& runs);
   void find_stores(ByteRange range);
   void protect(ByteRange range);

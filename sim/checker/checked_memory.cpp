@@ -183,9 +183,10 @@ void CheckedMemory::finish_program() {
     settled(id);
   }
   for (const auto& [id, range] : watches_) {
-    events().emit(Finding{"watch", Severity::Warning,
+    events().emit(Finding{"unused-option", Severity::Warning,
                           fmt::format("--watch names buffer {}, which was never allocated", id)});
   }
+  AccountedMemory::finish_program();
   record(ProgramEnded{});
 }
 

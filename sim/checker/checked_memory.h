@@ -42,7 +42,7 @@ public:
   void release(BufferId buffer, Site site) override;
   void refuse(const FreedHandleUsed& call) override { record(call); }
 
-  void finish_program();
+  void finish_program() override;
 
 private:
   void record(const MemoryEvent& event) override;

@@ -1,6 +1,7 @@
 #include "sim/checker/checker.h"
 
 #include "runtime/driver/host_scope.h"
+#include "runtime/support/input_error.h"
 #include "sim/checker/checked_memory.h"
 #include "sim/checker/finding_log.h"
 
@@ -26,6 +27,8 @@ struct Checker::Parts {
     if (options.holds_bytes) {
       memory = std::make_unique<CheckedMemory>(context, options.watches,
                                                [this] { return sites.capture(); });
+    } else if (!options.watches.empty()) {
+      throw InputError("--watch needs a program: this run has no stores to find");
     } else {
       memory = std::make_unique<AccountedMemory>(context);
     }
@@ -67,9 +70,7 @@ void Checker::replay(const MemoryEvent& event, Time when) {
 }
 
 void Checker::finish_program() {
-  if (auto* checked = dynamic_cast<CheckedMemory*>(parts_->memory.get())) {
-    checked->finish_program();
-  }
+  parts_->memory->finish_program();
   parts_->log.print_totals();
 }
 

@@ -3,6 +3,7 @@
 #include <cctype>
 #include <fmt/core.h>
 #include <map>
+#include <set>
 
 #include "runtime/support/text.h"
 
@@ -242,11 +243,16 @@ Finding HazardFindings::out_of_memory(const AllocationRefused& request,
     std::uint64_t bytes = 0;
     std::uint64_t buffers = 0;
     BufferAllocated first;
+    std::set<NameId> owners;
   };
-  std::map<std::pair<NameId, Site>, Row> owners;
+  std::map<std::pair<std::string, Site>, Row> owners;
   std::uint64_t used = 0;
   for (const BufferAllocated& holder : holders) {
-    Row& row = owners.try_emplace({holder.owner, holder.site}, Row{0, 0, holder}).first->second;
+    // Owners that differ only by a number, such as the pools of many streams, share a row.
+    std::string family = names_[holder.owner];
+    std::erase_if(family, [](unsigned char c) { return std::isdigit(c) != 0 || c == '#'; });
+    Row& row = owners.try_emplace({family, holder.site}, Row{0, 0, holder}).first->second;
+    row.owners.insert(holder.owner);
     row.bytes += round_up(holder.size, kPageBytes);
     ++row.buffers;
     used += round_up(holder.size, kPageBytes);
@@ -280,9 +286,12 @@ Finding HazardFindings::out_of_memory(const AllocationRefused& request,
       break;
     }
     used -= bytes;
-    finding.notes.push_back({fmt::format("{} in {} held by {}", format_bytes(bytes),
-                                         counted(row.buffers, "buffer"), names_[row.first.owner]),
-                             row.first.site});
+    const std::string alike =
+        row.owners.size() > 1 ? fmt::format(" and {} like it", row.owners.size() - 1) : "";
+    finding.notes.push_back(
+        {fmt::format("{} in {} held by {}{}", format_bytes(bytes), counted(row.buffers, "buffer"),
+                     names_[row.first.owner], alike),
+         row.first.site});
   }
   return finding;
 }

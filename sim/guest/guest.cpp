@@ -118,8 +118,6 @@ int Guest::report(Ending ending, std::optional<int> program_status) {
   }
   if (ending == Ending::Exit) {
     chip_.runtime().draining.clear(); // Work that outlived its run is no leak.
-    // A pipeline that was destroyed with jobs on the chip has not leaked its pools.
-    simulation_.chip().runtime().draining.clear();
     simulation_.checker().finish_program();
   }
   Report report = simulation_.report();

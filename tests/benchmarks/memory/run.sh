@@ -19,16 +19,18 @@ ms_per_round() {
   awk "BEGIN { print ($busy - $idle) * 1000 / $rounds }"
 }
 
-ours=$(ms_per_round loop 3000 "$bin/memory_loop")
-peer=$(ms_per_round loop 1000 valgrind -q "$bin/memory_loop_on_malloc")
-awk "BEGIN { printf \"write, flush, DMA, invalidate, read 1 MiB: mlasim %.3f ms, Valgrind %.3f ms, \
-%.1fx faster, target 5x\n\", $ours, $peer, $peer / $ours }"
+for mode in words bytes; do
+  ours=$(ms_per_round $mode 2000 "$bin/memory_loop")
+  peer=$(ms_per_round $mode 500 valgrind -q "$bin/memory_loop_on_malloc")
+  awk "BEGIN { printf \"write, flush, DMA, invalidate and read 1 MiB as $mode: mlasim %.3f ms, \
+Valgrind %.3f ms, %.1fx faster, target 5x\n\", $ours, $peer, $peer / $ours }"
+done
 
 stale=$(ms_per_round overwrite 300 "$bin/memory_loop")
-awk "BEGIN { printf \"the same, overwriting the stale 1 MiB: %.3f ms, against %.3f ms, %.1fx, \
-target under 10 ms\n\", $stale, $ours, $stale / $ours }"
+awk "BEGIN { printf \"overwrite the stale 1 MiB byte by byte instead: %.3f ms, against %.3f ms, \
+%.1fx, target under 10 ms\n\", $stale, $ours, $stale / $ours }"
 
-idle=$("$bin/memory_loop" loop 0 1)
-busy=$("$bin/memory_loop" loop 2 128)
+idle=$("$bin/memory_loop" words 0 1)
+busy=$("$bin/memory_loop" words 2 128)
 awk "BEGIN { used = ($busy - $idle) / 1024; printf \"resident memory: %.0f MiB, for 256 MiB of device \
 memory, %.2fx, target about 3x\n\", used, used / 256 }"

@@ -1,1 +1,2 @@
 mlasim_add_tests(checker_tests unit)
+add_subdirectory(neat)

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/support/text.h"
 #include "tests/support/test_support.h"
 
 namespace mlasim::testing {
@@ -42,10 +43,14 @@ inline void expect_finding(const Outcome& outcome, const std::string& kind,
   EXPECT_FALSE(contains(outcome.err, "0x"));
 }
 
+/// A `portability` warning is about the SDK, not the program, and is allowed.
 inline void expect_clean(const Outcome& outcome) {
   SCOPED_TRACE(outcome.out + outcome.err);
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_FALSE(contains(outcome.err, "mlasim: error") || contains(outcome.err, "mlasim: warning"));
+  for (const std::string& line : split(outcome.err, '\n')) {
+    EXPECT_FALSE(line.starts_with("mlasim: error") ||
+                 (line.starts_with("mlasim: warning") && !contains(line, "portability")));
+  }
 }
 
 } // namespace mlasim::testing

@@ -234,6 +234,15 @@ TEST(Checker, AStoreInTheLastPagesSlackIsFoundAndAWatchPlacesIt) {
   }
 }
 
+TEST(Checker, AWatchAlsoSeesALoadFromTheSlack) {
+  CheckerBench bench({.holds_bytes = true, .watches = {"1"}});
+  const std::byte* const bytes = bench.memory.map(bench.allocate(1000));
+  peek(bytes + 999);
+  EXPECT_EQ(bench.found(), Kinds{});
+  peek(bytes + 1000);
+  EXPECT_EQ(bench.found(), Kinds{"out-of-bounds"});
+}
+
 TEST(Checker, AFullHeapListsItsOwnersAlsoWithoutBytes) {
   CheckerBench bench({.holds_bytes = false});
   const std::uint64_t half = bench.memory.capacity_bytes(Heap::OnChip) / 2;
@@ -254,6 +263,9 @@ TEST(Checker, AnInjectedFaultFailsOneAllocationWithoutAFinding) {
   EXPECT_EQ(bench.allocate(1), 0U);
   EXPECT_NE(bench.allocate(1), 0U);
   EXPECT_EQ(bench.found(), Kinds{});
+  CheckerBench idle({.faults = {"alloc@2"}});
+  idle.checker.finish_program();
+  EXPECT_EQ(idle.found(), Kinds{"unused-option"});
   EXPECT_CONTAINS(thrown_message([] { CheckerBench({.faults = {"alloc@0"}}); }), "--fault alloc@0");
   EXPECT_CONTAINS(thrown_message([] { CheckerBench({.holds_bytes = true, .watches = {"x"}}); }),
                   "--watch x");
