@@ -32,7 +32,7 @@ public:
     const Platform platform = configured_platform(options_);
     const trace::Capture capture = trace::read_capture(capture_);
     const Route route = plan_route(*open_model(model_, {options_.models, false}));
-    const Calibration result = calibrate(capture, route, platform);
+    const BoardCalibration result = calibrate(capture, route, platform);
     write_file(output_, result.overlay);
 
     fmt::print("{:<22}{:>10}{:>22}{:>22}\n", "", "board", "before", "after");

@@ -52,6 +52,23 @@ std::vector<const trace::StageTimes*> match_stages(const std::vector<trace::Stag
   return matches;
 }
 
+/// By how much the overheads must grow for the latency to be the board's; nothing if that latency
+/// is mostly a wait in queues.
+std::optional<double> overhead_factor(const Report& run, const Platform& platform,
+                                      double board_ms) {
+  constexpr double kBusy = 0.85;
+  constexpr double kLargestFactor = 5;
+  double overhead_ms = 2 * to_ms(platform.a65.call + platform.a65.tensor);
+  for (const StageFigures& stage : run.stages) {
+    overhead_ms += stage.submit_ms + stage.complete_ms;
+  }
+  if (overhead_ms == 0 || std::ranges::max(run.units, {}, &UnitFigures::load).load > kBusy) {
+    return std::nullopt;
+  }
+  const double factor = 1 + (board_ms - run.latency.mean_ms) / overhead_ms;
+  return factor <= kLargestFactor ? std::optional(std::max(factor, 0.0)) : std::nullopt;
+}
+
 /// A capture cannot tell the overheads apart, so all are scaled alike.
 std::string scaled_overheads(const Platform& platform, double factor) {
   const std::array<std::pair<const char*, Duration>, 6> overheads{
@@ -84,7 +101,8 @@ std::string changed_lines(const Platform& platform, const std::string& fitted) {
 
 } // namespace
 
-Calibration calibrate(const trace::Capture& capture, const Route& route, const Platform& platform) {
+BoardCalibration calibrate(const trace::Capture& capture, const Route& route,
+                           const Platform& platform) {
   const trace::Capture busiest{capture.name, {capture.paths.front()}};
   const trace::CapturedPath& path = busiest.paths.front();
   const std::vector<trace::StageTimes> captured =
@@ -92,10 +110,8 @@ Calibration calibrate(const trace::Capture& capture, const Route& route, const P
   const std::vector<const trace::StageTimes*> matches = match_stages(captured, route);
   const Report before = simulate(path, route, platform);
 
-  Calibration result{.notes = capture.notes};
+  BoardCalibration result{.notes = capture.notes};
   std::string fitted;
-  double board_overhead_ms = to_ms(captured.back().mean_around);
-  double model_overhead_ms = 2 * to_ms(platform.a65.call + platform.a65.tensor);
   for (std::size_t index = 0; index < matches.size(); ++index) {
     const JobProgram& job = *route.jobs[index];
     const trace::StageTimes* match = matches[index];
@@ -114,23 +130,29 @@ Calibration calibrate(const trace::Capture& capture, const Route& route, const P
     fitted += job.unit == Unit::Mla ? fmt::format("stage.{}.cycles: {:.0f}\n", job.name,
                                                   std::ceil(time_us * platform.mla.clock_mhz))
                                     : fmt::format("stage.{}.time: {:.3f}us\n", job.name, time_us);
-    board_overhead_ms += to_ms(match->mean_around);
-    model_overhead_ms += before.stages[index].submit_ms + before.stages[index].complete_ms;
   }
+  double unmatched_ms = 0;
   for (auto stage = captured.begin(); stage != std::prev(captured.end()); ++stage) {
     if (std::ranges::find(matches, &*stage) == matches.end()) {
+      unmatched_ms += to_ms(stage->mean_on_unit);
       result.notes.push_back(fmt::format(
           "the capture's '{}' is not in the model's route, and is left out", stage->stage.name));
     }
   }
-  if (model_overhead_ms > 0) {
-    fitted += scaled_overheads(platform, board_overhead_ms / model_overhead_ms);
+  const auto run_with = [&](const std::string& lines) {
+    result.overlay =
+        fmt::format("# Stage times and overheads from a board capture.\nformat: 1\nbase: {}\n{}{}",
+                    platform.base, changed_lines(platform, lines), lines);
+    return simulate(path, route, parse_platform(result.overlay, "the overlay"));
+  };
+  Report after = run_with(fitted);
+  if (const auto factor =
+          overhead_factor(after, platform, busiest.mean_latency_ms() - unmatched_ms)) {
+    after = run_with(fitted + scaled_overheads(platform, *factor));
+  } else {
+    result.notes.emplace_back("frames queued on the board, which hides its overheads, so they are "
+                              "left as they were; capture at a lower rate to fit them");
   }
-  result.overlay =
-      fmt::format("# Stage times and overheads from a board capture.\nformat: 1\nbase: {}\n{}{}",
-                  platform.base, changed_lines(platform, fitted), fitted);
-
-  const Report after = simulate(path, route, parse_platform(result.overlay, "the overlay"));
   for (std::size_t index = 0; index < matches.size(); ++index) {
     if (matches[index] != nullptr) {
       result.figures.push_back({route.jobs[index]->name + " (ms)",

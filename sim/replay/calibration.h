@@ -17,7 +17,7 @@ struct CalibratedFigure {
   double after = 0;
 };
 
-struct Calibration {
+struct BoardCalibration {
   std::string overlay; ///< A profile.
   std::vector<CalibratedFigure> figures;
   std::vector<std::string> notes;
@@ -25,6 +25,7 @@ struct Calibration {
 
 /// Fits `route`'s stage times and the runtime's overheads to the capture's busiest path. The
 /// figures come from running the route with the capture's arrivals. Throws InputError.
-Calibration calibrate(const trace::Capture& capture, const Route& route, const Platform& platform);
+BoardCalibration calibrate(const trace::Capture& capture, const Route& route,
+                           const Platform& platform);
 
 } // namespace mlasim

@@ -73,7 +73,6 @@ void measure(const std::vector<Stay>& stays, StageTimes& times) {
   const Duration usual = usual_lead(stays);
   std::vector<Duration> on_unit;
   double unit_seconds = 0;
-  double around_seconds = 0;
   for (const Stay& stay : stays) {
     Duration lead = stay.visit.start - stay.ready;
     // A frame that found the unit busy was ready for it after the usual lead, and then waited.
@@ -81,11 +80,9 @@ void measure(const std::vector<Stay>& stays, StageTimes& times) {
     on_unit.push_back(stay.visit.end - std::max(stay.ready + lead, stay.unit_free));
     times.steps.push_back({lead, 1, stay.visit.finish - stay.visit.end});
     unit_seconds += to_seconds(on_unit.back());
-    around_seconds += to_seconds(std::min(lead, 2 * usual) + times.steps.back().after);
   }
   const auto frames = static_cast<double>(stays.size());
   times.mean_on_unit = std::max(from_seconds(unit_seconds / frames), Duration{1});
-  times.mean_around = from_seconds(around_seconds / frames);
   for (std::size_t index = 0; index < stays.size(); ++index) {
     times.steps[index].time_scale = to_seconds(on_unit[index]) / to_seconds(times.mean_on_unit);
   }

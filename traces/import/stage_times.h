@@ -13,7 +13,6 @@ struct StageTimes {
   bool serial = false;            ///< Frames waited for it, and it never had two at once.
   std::uint32_t peak_buffers = 0; ///< The most outputs that it had in use.
   Duration mean_on_unit{1};
-  Duration mean_around{};          ///< Hand-offs and the plugin's own work.
   std::vector<MeasuredStep> steps; ///< By frame.
 };
 

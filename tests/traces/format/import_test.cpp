@@ -119,7 +119,7 @@ TEST_F(Import, CalibrationBringsTheRouteToTheCapture) {
       plan_route(*open_model(source_path("traces/silicon/routes/resnet_50_mpk.json"), request));
   Platform board = load_platform();
   set_parameter(board, "mla.clock_mhz", "600");
-  const Calibration result = calibrate(read(sample_without("nothing")), route, board);
+  const BoardCalibration result = calibrate(read(sample_without("nothing")), route, board);
   EXPECT_EQ(parse_platform(result.overlay, "overlay").mla.clock_mhz, 600);
   ASSERT_EQ(result.figures.size(), 5U);
   for (const CalibratedFigure& figure : result.figures) {
