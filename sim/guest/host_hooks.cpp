@@ -49,7 +49,7 @@ const sigset_t* without_own_signals(int how, const sigset_t* signals, sigset_t& 
 
 void hold_opencv_to_one_thread() {
   if (void* set_threads = ::dlsym(RTLD_NEXT, OPENCV_SET_THREADS)) {
-    reinterpret_cast<void (*)(int)>(set_threads)(0); // 0 runs every loop on the calling thread.
+    reinterpret_cast<void (*)(int)>(set_threads)(1);
   }
 }
 
@@ -73,7 +73,7 @@ extern "C" {
 void opencv_set_threads(int count) asm(OPENCV_SET_THREADS);
 void opencv_set_threads(int count) {
   if (void* set_threads = ::dlsym(RTLD_NEXT, OPENCV_SET_THREADS)) {
-    reinterpret_cast<void (*)(int)>(set_threads)(guest != nullptr ? 0 : count);
+    reinterpret_cast<void (*)(int)>(set_threads)(guest != nullptr ? 1 : count);
   }
 }
 

@@ -152,6 +152,14 @@ Finding blocked_in_callback() {
   return finding;
 }
 
+Finding chip_threw() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return {"runtime-invariant", Severity::Error, fmt::format("the chip stopped: {}", error.what())};
+  }
+}
+
 Finding time_limit(const std::string& limit, const char* option, bool slow) {
   const Guest::Headway& headway = guest->headway();
   Finding finding{.kind = "time-limit"};
@@ -182,6 +190,8 @@ Finding finding_of(Impasse impasse) {
   switch (impasse) {
   case Impasse::BlockedInCallback:
     return blocked_in_callback();
+  case Impasse::ChipThrew:
+    return chip_threw();
   case Impasse::SimulatedLimit:
     return time_limit(format_duration(options.max_sim_time.value_or(kNever)) + " of simulated time",
                       "--max-sim-time", is_making_headway());

@@ -233,7 +233,11 @@ void Scheduler::advance() {
   Chip::Halt halt = Chip::Halt::Reached;
   if (until == kNever || until > now()) {
     chip_running_ = true;
-    halt = chip_.run(until);
+    try {
+      halt = chip_.run(until);
+    } catch (const std::exception&) {
+      give_up_(Impasse::ChipThrew); // Whichever thread ran the chip has no part in it.
+    }
     chip_running_ = false;
   }
   if (limit_ != kNever && (now() > limit_ || (halt == Chip::Halt::Reached && deadline > limit_))) {

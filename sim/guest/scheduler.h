@@ -15,7 +15,13 @@
 namespace mlasim {
 
 /// Why a run cannot go on.
-enum class Impasse : std::uint8_t { Deadlock, BlockedInCallback, SimulatedLimit, HostLimit };
+enum class Impasse : std::uint8_t {
+  Deadlock,
+  BlockedInCallback,
+  ChipThrew, ///< The exception is being handled.
+  SimulatedLimit,
+  HostLimit,
+};
 
 /// Gives the turn to one of the program's threads at a time, and runs the chip when none is ready.
 /// Only the holder of the turn may call it, inside a HostScope, so it needs no lock.

@@ -188,8 +188,11 @@ void start_guest() {
 }
 
 Process& this_process() {
-  if (guest == nullptr) [[unlikely]] {
+  static constinit bool used = false;
+  if (!used) [[unlikely]] {
     start_guest();
+    hold_opencv_to_one_thread(); // Again, since it may have come with a dlopen.
+    used = true;
   }
   return *guest;
 }

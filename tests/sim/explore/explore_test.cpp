@@ -112,6 +112,13 @@ TEST(Exit, WorkStillOnTheChipIsNoLeak) {
   EXPECT_EQ(outcome.err, "");
 }
 
+TEST(Exit, AStaticDestructorMayUseTheChip) {
+  const Outcome outcome = run_mlasim({"run", "--", kExplored, "static_run"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_CONTAINS(outcome.err, "1 delivered");
+  EXPECT_CONTAINS(outcome.err, "none in");
+}
+
 TEST(Explore, ReportsAFailureOnceWhateverTheNumberOfJobs) {
   const Words program{kExplored, "check_then_act"};
   const Outcome alone = explore({"--schedules", "30", "--jobs", "1"}, program);

@@ -229,6 +229,17 @@ private:
 
 } // namespace
 
+CASE(static_run) {
+  static struct Holder {
+    ~Holder() { REQUIRE(run.pull()); }
+    neat::Run run;
+  } holder;
+  holder.run = echo::start();
+  holder.run.push({echo::marked(1)});
+  cv::setNumThreads(4);
+  REQUIRE(cv::getNumThreads() == 1);
+}
+
 CASE(stress) {
   static Observer observer;
   {

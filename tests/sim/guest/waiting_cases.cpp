@@ -238,6 +238,7 @@ CASE(c11_threads) {
 
 CASE(sleeps) {
   expect_to_take(1h, [] { sleep(3600); });
+  expect_to_take(2'000'000'000s, [] { sleep(2'000'000'000); });
   expect_to_take(1h, [] { usleep(3'600'000'000U); });
   expect_to_take(1h, [] { std::this_thread::sleep_until(Clock::now() + 1h); });
   expect_to_take(1h, [] { poll(nullptr, 0, 3'600'000); });
