@@ -1,5 +1,6 @@
 include(CMakeFindDependencyMacro)
 find_dependency(OpenCV COMPONENTS core imgproc imgcodecs)
+find_dependency(nlohmann_json)
 include(${CMAKE_CURRENT_LIST_DIR}/../mlasim/mlasimConfig.cmake)
 
 if(NOT TARGET SimaNeat::sima_neat)

@@ -60,7 +60,6 @@ int note_if_taken(GuestThread& self, const void* lock, int error) {
 }
 
 int take_when_free(GuestThread& self, void* lock, const LockCalls& calls, Time deadline) {
-  Scheduler& scheduler = guest->scheduler();
   for (;;) {
     if (const int error = calls.try_lock(lock); error != EBUSY) {
       return note_if_taken(self, lock, error);
@@ -72,9 +71,7 @@ int take_when_free(GuestThread& self, void* lock, const LockCalls& calls, Time d
     if (calls.refuses_own_holder && holders == std::vector{&self}) {
       return EDEADLK;
     }
-    if (scheduler.in_callback() && !holders.empty()) {
-      scheduler.lend_turn(self, *holders.front(), lock);
-    } else if (guest->clock().wait(self, {Wait::Kind::Lock, lock, deadline}) == Wakeup::TimedOut) {
+    if (guest->clock().wait(self, {Wait::Kind::Lock, lock, deadline}) == Wakeup::TimedOut) {
       return ETIMEDOUT;
     }
   }
@@ -128,9 +125,7 @@ int after_unlock(const void* lock, int error) {
   const bool from_program = !HostScope::active();
   const HostScope scope;
   const bool contended = note_release(*self, lock);
-  if (guest->scheduler().in_callback()) {
-    guest->scheduler().end_loan(*self, lock);
-  } else if (from_program) {
+  if (from_program) {
     guest->clock().sync_point(*self);
     // Or a thread that locks again at once would keep the waiter out for ever.
     if (contended && guest->scheduler().policy().is_nominal()) {

@@ -184,25 +184,6 @@ void Scheduler::unblock(GuestThread& thread, Wakeup wakeup) {
   }
 }
 
-void Scheduler::lend_turn(GuestThread& self, GuestThread& holder, const void* lock) {
-  if (holder.wait != nullptr && holder.wait->kind == Wait::Kind::Delay) {
-    unblock(holder, Wakeup::TimedOut);
-  }
-  if (loan_.lender != nullptr || &holder == &self || std::erase(ready_, &holder) == 0) {
-    give_up_(Impasse::BlockedInCallback);
-  }
-  loan_ = {&self, lock};
-  switch_to(self, holder);
-}
-
-void Scheduler::end_loan(GuestThread& self, const void* lock) {
-  if (loan_.lock == lock && loan_.lender != &self) {
-    ready_.push_back(&self);
-    chip_.pause();
-    switch_to(self, *std::exchange(loan_, {}).lender);
-  }
-}
-
 GuestThread& Scheduler::next_to_run() {
   beat();
   while (ready_.empty()) {

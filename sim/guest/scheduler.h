@@ -84,19 +84,10 @@ public:
   [[nodiscard]] std::size_t waiters(const void* object) const;
   void unblock(GuestThread& thread, Wakeup wakeup);
 
-  /// From a callback of the chip: runs `holder` alone until it calls end_loan(lock).
-  void lend_turn(GuestThread& self, GuestThread& holder, const void* lock);
-  void end_loan(GuestThread& self, const void* lock);
-
   /// Has every other thread set its own `site`.
   void collect_sites();
 
 private:
-  struct Loan {
-    GuestThread* lender = nullptr;
-    const void* lock = nullptr;
-  };
-
   void register_wait(GuestThread& self, const Wait& wait);
   void wake_by(GuestThread& thread, ThreadId waker);
   GuestThread& next_to_run();
@@ -122,7 +113,6 @@ private:
   GuestThread stand_in_; ///< A host thread that runs the chip for one that cannot.
   bool has_stand_in_ = false;
   bool chip_running_ = false;
-  Loan loan_;
   Baton site_captured_;
 
   std::deque<GuestThread*> ready_;
