@@ -175,6 +175,33 @@ TEST(Model, BindsSeveralInputsByNameInEveryPrecisionAndRouteStyle) {
   }
 }
 
+TEST(Model, RunsAnArchiveOfSeveralStagesAndCanStopBetweenThem) {
+  const TempDir folder;
+  mlasim::OnnxWriter net;
+  const std::string x = net.input("x", {1, 4, 2, 2});
+  const std::string rectified =
+      net.node("Relu", {net.node("Add", {x, x}, {}, "doubled")}, {}, "rectified");
+  net.output(net.node("Add", {rectified, net.input("skip", {1, 4, 2, 2})}, {}, "sum"));
+  net.output(net.node("Flatten", {net.node("GlobalAveragePool", {"sum"})}, {}, "mean"));
+  net.save(folder.file("relay.onnx"));
+  std::filesystem::copy(mlasim::testing::source_path("tests/fuzz/seeds/manifest/relay_mpk.json"),
+                        folder.path());
+  const std::string archive = folder.file("relay.tar.gz");
+  const auto packed =
+      run_mlasim({"pack", folder.file("relay_mpk.json"), "--mla-cycles", "2000", "-o", archive});
+  ASSERT_EQ(packed.status, 0) << packed.err;
+
+  const TensorList inputs{Tensor::from_vector(Floats(16, 1.25F), {2, 2, 4}),
+                          Tensor::from_vector(Floats(16, 2), {2, 2, 4})};
+  const TensorList outputs = Model(archive).run(inputs);
+  EXPECT_EQ(stored<float>(outputs.at(0)), Floats(4, 4.5F));
+  EXPECT_EQ(stored<float>(outputs.at(1)), Floats(16, 4.5F));
+  const TensorList middle =
+      Model(archive, {.inference_terminal = {.last_processor = "A65"}}).run(inputs);
+  EXPECT_TRUE(std::ranges::any_of(
+      middle, [](const Tensor& tensor) { return stored<float>(tensor) == Floats(16, 2.5F); }));
+}
+
 TEST(Model, ThePlannerPutsDequantAfterAnInt8Stage) {
   const TempDir folder;
   Model model = subtractor(folder, {"--batch", "1", "--input-range", "0,4"});

@@ -41,9 +41,10 @@ Tiling tiling_of(const neat::TessSpec& tess, DType dtype) {
 }
 
 std::vector<Quantization> quantization_of(const neat::QuantSpec& quant, const Shape& shape) {
-  if (quant.axis < 0 && quant.scales.empty() && quant.zero_points.empty()) {
-    return {std::isnan(quant.scale) ? kUnusableQuantization
-                                    : Quantization{1.0 / quant.scale, quant.zero_point}};
+  if (quant.axis < 0 && quant.scales.size() <= 1 && quant.zero_points.size() <= 1) {
+    const float step = quant.scales.empty() ? quant.scale : quant.scales[0];
+    const int32_t zero_point = quant.zero_points.empty() ? quant.zero_point : quant.zero_points[0];
+    return {std::isnan(step) ? kUnusableQuantization : Quantization{1.0 / step, zero_point}};
   }
   const auto usable = [](float step) { return std::isfinite(step) && step > 0; };
   if (shape.empty() || quant.axis != std::ssize(shape) - 1 ||
