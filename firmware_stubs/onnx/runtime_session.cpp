@@ -82,10 +82,10 @@ std::vector<const char*> c_strings(const std::vector<std::string>& names) {
 
 class Session final : public RuntimeSession {
 public:
-  Session(const std::string& model, std::string source, std::vector<std::string> inputs,
-          std::vector<std::string> outputs, bool optimise)
+  Session(const Ort::Env& env, const std::string& model, std::string source,
+          std::vector<std::string> inputs, std::vector<std::string> outputs, bool optimise)
       : source_(std::move(source)), inputs_(std::move(inputs)), outputs_(std::move(outputs)) {
-    const Ort::Env& env = environment();
+
     guarded("load", [&] {
       Ort::SessionOptions options;
       // Sums are split by thread, so a pool sized by the host would change the last bits.
@@ -197,7 +197,9 @@ private:
 std::unique_ptr<RuntimeSession> open_session(const std::string& model, const std::string& source,
                                              std::vector<std::string> inputs,
                                              std::vector<std::string> outputs, bool optimise) {
-  return std::make_unique<Session>(model, source, std::move(inputs), std::move(outputs), optimise);
+  // Loaded first: even an empty Ort::Session calls into the library when it is destroyed.
+  return std::make_unique<Session>(environment(), model, source, std::move(inputs),
+                                   std::move(outputs), optimise);
 }
 
 } // namespace mlasim

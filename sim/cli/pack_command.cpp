@@ -132,12 +132,12 @@ private:
     return params;
   }
 
-  [[nodiscard]] Calibration calibration() const {
+  [[nodiscard]] RangeSources calibration() const {
     if (samples_.empty() && has_picture_options()) {
       throw InputError("--resize, --color, --normalize, --mean and --stddev say how to read "
                        "--samples, and none are given");
     }
-    Calibration calibration{.preprocess = preprocess_params()};
+    RangeSources calibration{.preprocess = preprocess_params()};
     for (const std::string& text : samples_) {
       const auto [input, path] = split_named_value(text);
       calibration.samples[input].emplace_back(path);

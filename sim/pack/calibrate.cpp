@@ -33,7 +33,7 @@ void widen(Range& range, std::span<const float> values) {
 /// The samples of one input, an item at a time. They start over when they run out.
 class Feeder {
 public:
-  Feeder(const ModelOutline& outline, std::size_t input, const Calibration& calibration)
+  Feeder(const ModelOutline& outline, std::size_t input, const RangeSources& calibration)
       : port_(outline.inputs[input]), item_(port_.shape), preprocess_(calibration.preprocess),
         channels_last_(outline.notes.channels_last), random_(1, input) {
     if (item_.front() % outline.batch_size == 0) {
@@ -112,7 +112,7 @@ private:
   std::span<const float> unread_;
 };
 
-void check_names(const OnnxModel& onnx, const Calibration& calibration) {
+void check_names(const OnnxModel& onnx, const RangeSources& calibration) {
   std::vector<std::string> inputs;
   for (const OnnxValue& input : onnx.inputs()) {
     inputs.push_back(input.name);
@@ -133,7 +133,7 @@ void check_names(const OnnxModel& onnx, const Calibration& calibration) {
 
 } // namespace
 
-void calibrate_ranges(const std::shared_ptr<OnnxModel>& onnx, const Calibration& calibration,
+void calibrate_ranges(const std::shared_ptr<OnnxModel>& onnx, const RangeSources& calibration,
                       Packed& packed) {
   check_names(*onnx, calibration);
   ModelOutline& outline = packed.outline;

@@ -5,7 +5,7 @@
 namespace mlasim {
 
 /// Sets the range of each port of `packed.outline` by running the twin. Throws InputError.
-void calibrate_ranges(const std::shared_ptr<OnnxModel>& onnx, const Calibration& calibration,
+void calibrate_ranges(const std::shared_ptr<OnnxModel>& onnx, const RangeSources& calibration,
                       Packed& packed);
 
 } // namespace mlasim

@@ -14,7 +14,7 @@
 namespace mlasim {
 
 /// Where INT8 ranges come from. Keys are input names; the empty key is for the only input.
-struct Calibration {
+struct RangeSources {
   std::map<std::string, std::vector<std::filesystem::path>> samples; ///< Files or folders.
   /// An input with no samples gets seeded noise in its range. The empty key is for all inputs.
   std::map<std::string, std::array<double, 2>> ranges;
@@ -30,7 +30,7 @@ struct PackOptions {
   std::optional<bool> channels_last;
   std::int64_t batch_size = 0;
   std::vector<std::uint64_t> mla_cycles; ///< Measured. Without them the archive has an estimate.
-  Calibration calibration;
+  RangeSources calibration;
 };
 
 struct Packed {

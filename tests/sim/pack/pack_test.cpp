@@ -109,6 +109,16 @@ TEST_F(Pack, RefusesBadInputAndLeavesNoFile) {
   }
 }
 
+TEST_F(Pack, SaysSoIfOnnxRuntimeIsMissing) {
+  for (const char* library : {"libmlasim_core.so", "libmlasim_onnx.so"}) {
+    fs::copy_file(build_path("lib") / library, dir_.file(library));
+  }
+  const Outcome outcome = run_mlasim({"pack", build_path("models/stripes.onnx"), "-o", archive_},
+                                     {"LD_LIBRARY_PATH=" + dir_.path().string()});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_CONTAINS(outcome.err, "libonnxruntime.so.1");
+}
+
 TEST_F(Pack, WrapsAManifestOnlyWithCycles) {
   const std::string manifest = source_path("tests/fuzz/seeds/manifest/relay_mpk.json");
   EXPECT_CONTAINS(pack({}, manifest).err, "--mla-cycles");
