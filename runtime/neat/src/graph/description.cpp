@@ -18,7 +18,7 @@ NodeReport report_on_node(const Node& node, int index, const GraphOptions& optio
                     node.element_names(index)};
   for (std::string& element : report.elements) {
     const std::string before = "name=" + element;
-    element = options.element_name_prefix + element + options.element_name_suffix;
+    element.insert(0, options.element_name_prefix).append(options.element_name_suffix);
     if (const std::size_t place = report.backend_fragment.find(before);
         place != std::string::npos) {
       report.backend_fragment.replace(place, before.size(), "name=" + element);

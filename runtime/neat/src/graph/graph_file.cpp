@@ -66,7 +66,13 @@ template <typename Options> void write(Options options, Json& object) {
 
 template <typename Options> Options read(const Json& object) {
   Options options;
-  members(options, [&](const char* key, auto& member) { member = object.value(key, member); });
+  members(options, [&](const char* key, auto& member) {
+    try {
+      member = object.value(key, member);
+    } catch (const Json::type_error& error) {
+      throw InputError(fmt::format("'{}': {}", key, error.what()));
+    }
+  });
   return options;
 }
 

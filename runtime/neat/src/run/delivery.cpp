@@ -47,8 +47,8 @@ Sample identity_of(const Sample& pushed, SampleKind kind) {
 }
 
 /// The pushed sample again. Its device tensors come from the frame, which holds their loan or copy.
-Sample untouched(const mlasim::Frame& frame, bool owned, const Sample& pushed) {
-  Sample sample = pushed;
+Sample untouched(const mlasim::Frame& frame, bool owned, Sample& pushed) {
+  Sample sample = frame.attachment.use_count() == 1 ? std::move(pushed) : pushed;
   const std::span<Tensor> tensors = tensors_in(sample);
   for (std::size_t index = 0; index < tensors.size(); ++index) {
     if (Tensor& tensor = tensors[index]; !tensor.storage) {

@@ -177,8 +177,12 @@ mlasim::FrameTensor Intake::take(Tensor& tensor, std::size_t index, PushedAs for
     release_storage(std::move(tensor.storage));
     tensor = std::move(copy);
   }
-  mlasim::FrameTensor taken =
-      mlasim::to_frame_tensor(tensor, false, index < descs_.size() ? descs_[index] : nullptr);
+  const auto& previous = index < descs_.size() ? descs_[index] : nullptr;
+  // A copy is well formed, and if no stage reads it the engine needs only its description.
+  const bool same_unread_copy =
+      copied && planned_.consumers.empty() && previous && *previous == mlasim::desc_of(tensor);
+  mlasim::FrameTensor taken = same_unread_copy ? mlasim::FrameTensor{previous, previous->bytes()}
+                                               : mlasim::to_frame_tensor(tensor, false, previous);
   if (asked_to_copy) {
     mlasim::charge_copy(taken.bytes);
   }

@@ -16,7 +16,7 @@ struct Pushed {
   Pushed& operator=(const Pushed&) = delete;
   ~Pushed();
 
-  Sample sample;
+  mutable Sample sample; ///< The last frame to refer to it may move it out.
   std::size_t input;
 };
 

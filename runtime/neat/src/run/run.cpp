@@ -86,7 +86,7 @@ std::optional<Sample> pull_from(const Run& run, RunCore::Name name, int timeout_
   } else if (gather == Gather::AllReady) {
     Sample next = std::exchange(*pulled, {});
     do {
-      pulled->push_back(std::move(next));
+      pulled->push_back(std::exchange(next, {}));
     } while (core->ready(output) && core->pull(output, 0, next, why) == PullStatus::Ok);
   }
   return pulled;
