@@ -91,7 +91,7 @@ private:
   /// With what each held when it was opened; empty if that was all marker.
   std::map<std::uint64_t, std::vector<std::byte>> writable_;
   TrapBudget offences_{64};
-  TrapBudget overwrites_{1024};
+  TrapBudget overwrites_{kPageBytes};
   TrapBudget bystanders_{2 * kPageBytes};
 };
 

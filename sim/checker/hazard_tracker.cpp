@@ -90,7 +90,8 @@ void HazardTracker::on(const LinesMaintained& event) {
   }
   ++checks_;
   const bool invalidates = event.action == CacheMaintained::Action::Invalidate;
-  (invalidates ? state->last_invalidate : state->last_flush) = {event, now_()};
+  auto& last = invalidates ? state->last_invalidate : state->last_flush;
+  last = MaintenanceRecord{event, now_()};
   if (event.skipped) {
     return;
   }

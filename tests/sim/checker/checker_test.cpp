@@ -53,7 +53,7 @@ TEST_F(Mapped, OverwritingAStaleBufferIsCleanAndSeldomTrapped) {
     EXPECT_EQ(std::memcmp(bytes, values.data(), kMiB), 0);
   }
   EXPECT_EQ(found(), Kinds{});
-  EXPECT_LE(traps, 2000);
+  EXPECT_LE(traps, 5000);
 }
 
 TEST_F(Mapped, AnOverwriteThatStopsInsideALineClobbersItsRest) {
