@@ -36,24 +36,34 @@ void BandwidthArbiter::add(void* handle, const Transfer& transfer, Duration alon
 }
 
 void* BandwidthArbiter::finish_next(Time now) {
-  void* handle = flows_[next_].handle;
-  flows_.erase(flows_.begin() + static_cast<std::ptrdiff_t>(next_));
+  void* handle = next_->handle;
+  flows_.erase(next_);
   share(now);
   return handle;
 }
 
-void BandwidthArbiter::share(Time now) {
+inline void BandwidthArbiter::share(Time now) {
   double dram = 0;
   double ocm = 0;
   for (const Flow& flow : flows_) {
-    (flow.memory == MemoryKind::Dram ? dram : ocm) += flow.wanted;
+    if (flow.memory == MemoryKind::Dram) {
+      dram += flow.wanted;
+    } else {
+      ocm += flow.wanted;
+    }
   }
   const bool contended = dram > capacity_[0] || ocm > capacity_[1] || dram + ocm > interconnect_;
   if (contended || throttled_) {
     throttle(now);
     throttled_ = contended;
   }
-  next_ = std::ranges::min_element(flows_, {}, &Flow::due) - flows_.begin();
+  next_due_ = kNever;
+  for (auto flow = flows_.begin(); flow != flows_.end(); ++flow) {
+    if (flow->due < next_due_) {
+      next_due_ = flow->due;
+      next_ = flow;
+    }
+  }
 }
 
 void BandwidthArbiter::throttle(Time now) {

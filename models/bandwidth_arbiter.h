@@ -25,7 +25,7 @@ public:
   void set_capacity(MemoryKind memory, double gbps, Time now);
   /// A transfer that would take `alone`, which is positive, if nothing held it back.
   void add(void* handle, const Transfer& transfer, Duration alone, Time now);
-  [[nodiscard]] Time next_due() const { return flows_.empty() ? kNever : flows_[next_].due; }
+  [[nodiscard]] Time next_due() const { return next_due_; }
   /// Removes the transfer that is due first, and returns its handle.
   void* finish_next(Time now);
 
@@ -36,7 +36,8 @@ private:
   double interconnect_;
   std::array<double, kMemoryKinds> capacity_{};
   std::vector<Flow> flows_;
-  std::size_t next_ = 0;
+  std::vector<Flow>::iterator next_;
+  Time next_due_ = kNever;
   bool throttled_ = false;
   std::vector<double> rates_;
   std::vector<double*> rivals_;

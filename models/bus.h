@@ -48,7 +48,7 @@ public:
     task_ = &task;
     payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
     tlm::tlm_phase phase = tlm::BEGIN_REQ;
-    sc_core::sc_time delay = sc_core::SC_ZERO_TIME;
+    sc_core::sc_time delay;
     socket->nb_transport_fw(payload_, phase, delay);
   }
 

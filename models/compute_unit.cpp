@@ -1,6 +1,7 @@
 #include "models/compute_unit.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "runtime/driver/chip_events.h"
@@ -16,13 +17,12 @@ ComputeUnit::ComputeUnit(const sc_core::sc_module_name& module_name, const Board
   for (std::uint32_t index = 0; index < config.lanes; ++index) {
     Lane& lane = lanes_[index];
     lane.burst = new Burst;
-    lane.burst->lane = index;
+    lane.burst->lane = lane.index = index;
     lane.payload.set_extension(lane.burst);
   }
 }
 
 void ComputeUnit::enqueue(Task& task, Duration delay) {
-  kernel().work_added();
   task.queued = kernel().now() + delay;
   if (queue_.empty() && free_lanes_ >= lanes_for(task)) {
     start(task);
@@ -32,7 +32,7 @@ void ComputeUnit::enqueue(Task& task, Duration delay) {
   dispatch();
 }
 
-void ComputeUnit::dispatch() {
+inline void ComputeUnit::dispatch() {
   while (!queue_.empty() && free_lanes_ >= lanes_for(queue_.front())) {
     Task& task = queue_.front();
     queue_.pop();
@@ -40,9 +40,16 @@ void ComputeUnit::dispatch() {
   }
 }
 
+inline ComputeUnit::Lane& ComputeUnit::first_free_lane() {
+  auto lane = lanes_.begin();
+  while (lane->task != nullptr) {
+    ++lane;
+  }
+  return *lane;
+}
+
 void ComputeUnit::start(Task& task) {
-  Lane& lane = *std::ranges::find(lanes_, nullptr, &Lane::task);
-  lanes_used_ = std::max(lanes_used_, lane.burst->lane + 1);
+  Lane& lane = first_free_lane();
   free_lanes_ -= lanes_for(task);
   lane.task = &task;
   lane.turn = ++turns_;
@@ -68,15 +75,24 @@ void ComputeUnit::transfer(Lane& lane, const Transfer& what, Duration pace, Dura
   memory->nb_transport_fw(lane.payload, phase, annotated);
 }
 
-void ComputeUnit::compute(Lane& lane, Duration delay) {
+inline void ComputeUnit::compute(Lane& lane, Duration delay) {
   const Demand& demand = lane.task->demand;
   delay += prepare(*lane.task);
   if (demand.beside.bytes != 0) {
     transfer(lane, demand.beside, demand.busy, delay);
   } else {
-    lane.due = kernel().now() + delay + demand.busy;
-    wake_by(lane.due);
+    finish_at(lane, kernel().now() + delay + demand.busy);
   }
+}
+
+inline void ComputeUnit::finish_at(Lane& lane, Time due) {
+  Lane** place = &first_due_;
+  while (*place != nullptr && std::tie((*place)->due, (*place)->turn) < std::tie(due, lane.turn)) {
+    place = &(*place)->next_due;
+  }
+  lane.due = due;
+  lane.next_due = std::exchange(*place, &lane);
+  wake_at(first_due_->due);
 }
 
 tlm::tlm_sync_enum ComputeUnit::on_response(Payload& payload, tlm::tlm_phase& /*phase*/,
@@ -90,16 +106,10 @@ tlm::tlm_sync_enum ComputeUnit::on_response(Payload& payload, tlm::tlm_phase& /*
   return tlm::TLM_COMPLETED;
 }
 
-Time ComputeUnit::on_wake(Time now) {
-  for (;;) {
-    const auto used = lanes_.begin() + lanes_used_;
-    Lane& lane = *std::ranges::min_element(lanes_.begin(), used, {}, [](const Lane& each) {
-      return std::pair{each.due, each.turn};
-    });
-    if (lane.due > now) {
-      return lane.due;
-    }
-    lane.due = kNever;
+void ComputeUnit::on_wake(Time now) {
+  while (first_due_ != nullptr && first_due_->due <= now) {
+    Lane& lane = *std::exchange(first_due_, first_due_->next_due);
+    wake_at(first_due_ != nullptr ? first_due_->due : kNever);
     finish(lane);
   }
 }
@@ -108,11 +118,10 @@ void ComputeUnit::finish(Lane& lane) {
   Task& task = *std::exchange(lane.task, nullptr);
   const std::uint32_t held = lanes_for(task);
   for (std::uint32_t index = 0; index < held; ++index) {
-    events_.emit(UnitWorked{config_.unit, lane.burst->lane + index, task.tag, task.started,
+    events_.emit(UnitWorked{config_.unit, lane.index + index, task.tag, task.started,
                             task.demand.on_cores});
   }
   free_lanes_ += held;
-  kernel().work_done();
   firmware_.on_end(config_.unit, task);
   on_task_ended(task);
   dispatch();

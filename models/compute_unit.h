@@ -44,7 +44,9 @@ private:
   struct Lane {
     Task* task = nullptr;
     bool fetching = false;
-    Time due = kNever;      ///< While it computes with no transfer beside.
+    std::uint32_t index = 0;
+    Time due{}; ///< While it computes with no transfer beside.
+    Lane* next_due = nullptr;
     std::uint64_t turn = 0; ///< Tasks that end together keep their order.
     Payload payload;
     Burst* burst = nullptr; ///< Owned by the payload.
@@ -54,12 +56,14 @@ private:
     return task.demand.whole_unit ? config_.lanes : 1;
   }
   void dispatch();
+  Lane& first_free_lane();
   void start(Task& task);
   void transfer(Lane& lane, const Transfer& what, Duration pace, Duration delay);
   void compute(Lane& lane, Duration delay);
+  void finish_at(Lane& lane, Time due);
   void finish(Lane& lane);
   tlm::tlm_sync_enum on_response(Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay);
-  Time on_wake(Time now) override;
+  void on_wake(Time now) override;
 
   UnitConfig config_;
   Firmware& firmware_;
@@ -68,7 +72,7 @@ private:
   std::vector<Lane> lanes_;
   std::uint32_t free_lanes_;
   std::uint64_t turns_ = 0;
-  std::uint32_t lanes_used_ = 0; ///< The lowest free lane is taken, so later ones need no look.
+  Lane* first_due_ = nullptr; ///< The lanes that wait only for time to pass, as a sorted list.
 };
 
 } // namespace mlasim

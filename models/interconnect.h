@@ -24,7 +24,7 @@ public:
 
   void set_capacity(MemoryKind memory, double gbps) {
     arbiter_.set_capacity(memory, gbps, kernel().now());
-    wake_by(arbiter_.next_due());
+    wake_at(arbiter_.next_due());
   }
 
 private:
@@ -34,26 +34,26 @@ private:
         payload.get_address() >= kDramBase ? MemoryKind::Dram : MemoryKind::Ocm;
     Burst& burst = *payload.get_extension<Burst>();
     burst.master = master;
-    sc_core::sc_time latency = sc_core::SC_ZERO_TIME;
+    sc_core::sc_time latency;
     memories[static_cast<std::size_t>(memory)]->nb_transport_fw(payload, phase, latency);
 
     const Duration on_the_wire = nanoseconds(static_cast<double>(burst.bytes) / burst.port_gbps);
     const Duration alone = to_duration(delay) +
                            std::max({burst.pace, to_duration(latency) + on_the_wire, Duration{1}});
     arbiter_.add(&payload, {burst.bytes, memory}, alone, kernel().now());
-    wake_by(arbiter_.next_due());
+    wake_at(arbiter_.next_due());
     phase = tlm::END_REQ;
     return tlm::TLM_UPDATED;
   }
 
-  Time on_wake(Time now) override {
+  void on_wake(Time now) override {
     while (arbiter_.next_due() <= now) {
       auto& payload = *static_cast<Payload*>(arbiter_.finish_next(now));
+      wake_at(arbiter_.next_due());
       tlm::tlm_phase phase = tlm::BEGIN_RESP;
-      sc_core::sc_time delay = sc_core::SC_ZERO_TIME;
+      sc_core::sc_time delay;
       masters[payload.get_extension<Burst>()->master]->nb_transport_bw(payload, phase, delay);
     }
-    return arbiter_.next_due();
   }
 
   BandwidthArbiter arbiter_;

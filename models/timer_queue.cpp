@@ -26,13 +26,11 @@ Clock::TimerId TimerQueue::add(Time when, Callback due) {
   return std::uint64_t{slots_[slot].generation} << kSlotBits | (slot + 1);
 }
 
-bool TimerQueue::remove(Clock::TimerId timer) {
+void TimerQueue::remove(Clock::TimerId timer) {
   const std::uint32_t slot = static_cast<std::uint32_t>(timer) - 1;
-  if (slot >= slots_.size() || slots_[slot].generation != timer >> kSlotBits) {
-    return false;
+  if (slot < slots_.size() && slots_[slot].generation == timer >> kSlotBits) {
+    take(slots_[slot].position);
   }
-  take(slots_[slot].position);
-  return true;
 }
 
 Callback TimerQueue::pop() { return take(0); }

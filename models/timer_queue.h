@@ -13,8 +13,8 @@ public:
   [[nodiscard]] Time earliest() const { return heap_.empty() ? kNever : heap_.front().when; }
 
   Clock::TimerId add(Time when, Callback due);
-  /// False if the timer is no longer here.
-  bool remove(Clock::TimerId timer);
+  /// Ignores a timer that is no longer here.
+  void remove(Clock::TimerId timer);
   Callback pop();
 
 private:

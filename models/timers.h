@@ -18,25 +18,23 @@ public:
     if (when == kNever) {
       return ~TimerId{0};
     }
-    when = std::max(when, now());
-    kernel().work_added();
-    wake_by(when);
-    return queue_.add(when, std::move(due));
+    const TimerId timer = queue_.add(std::max(when, now()), std::move(due));
+    wake_at(queue_.earliest());
+    return timer;
   }
 
   void cancel(TimerId timer) override {
-    if (queue_.remove(timer)) {
-      kernel().work_done();
-    }
+    queue_.remove(timer);
+    wake_at(queue_.earliest());
   }
 
 private:
-  Time on_wake(Time time) override {
+  void on_wake(Time time) override {
     while (queue_.earliest() <= time) {
-      kernel().work_done();
-      queue_.pop()();
+      const Callback due = queue_.pop();
+      wake_at(queue_.earliest());
+      due();
     }
-    return queue_.earliest();
   }
 
   TimerQueue queue_;
