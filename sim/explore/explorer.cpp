@@ -85,7 +85,7 @@ private:
 
   void run_schedules() {
     Ledger ledger;
-    std::multimap<std::uint64_t, Verdict> verdicts;
+    std::multimap<std::uint64_t, ProgramVerdict> verdicts;
     std::map<std::size_t, TaskOutcome> early; // Judged in order, so that timing changes nothing.
     ProgressBar progress(options_.schedules, "schedules", !options_.sim.quiet);
     const TypedOptions options = without_output_files(each_);
@@ -96,7 +96,7 @@ private:
         options_.schedules, options_.jobs > 0 ? options_.jobs : available_cores(),
         [&](std::size_t index) { return start(options, options_.sim.seed + index); },
         [&](TaskOutcome& outcome) {
-          for (Verdict& verdict : ledger.take_verdicts()) {
+          for (ProgramVerdict& verdict : ledger.take_verdicts()) {
             verdicts.emplace(verdict.seed, std::move(verdict));
           }
           early.emplace(outcome.index, std::move(outcome));
@@ -108,7 +108,7 @@ private:
         });
   }
 
-  void judge(const TaskOutcome& outcome, std::multimap<std::uint64_t, Verdict>& verdicts) {
+  void judge(const TaskOutcome& outcome, std::multimap<std::uint64_t, ProgramVerdict>& verdicts) {
     const std::uint64_t seed = options_.sim.seed + outcome.index;
     const auto [first, last] = verdicts.equal_range(seed);
     if (first == last && outcome.index == 0 && outcome.status < 128) {
@@ -171,7 +171,7 @@ private:
     run_in_processes(
         1, 1, [&](std::size_t) { return start(without_options(each_, {"junit"}), seed); },
         [&](const TaskOutcome& outcome) {
-          if (std::ranges::any_of(ledger.take_verdicts(), &Verdict::refused)) {
+          if (std::ranges::any_of(ledger.take_verdicts(), &ProgramVerdict::refused)) {
             throw InputError(outcome.err);
           }
           return true;

@@ -125,7 +125,7 @@ int Guest::report(Ending ending, std::optional<int> program_status) {
   report.program_status = program_status;
   report.caveats.insert(report.caveats.end(), caveats_.begin(), caveats_.end());
   if (!nested_) {
-    Verdict verdict{options_.sim.seed, false, report.findings};
+    ProgramVerdict verdict{options_.sim.seed, false, report.findings};
     std::erase_if(verdict.errors,
                   [](const auto& each) { return each.severity != Severity::Error; });
     ledger_.record(verdict);

@@ -129,12 +129,12 @@ int launch(const std::vector<std::string>& command, const TypedOptions& typed) {
   Ledger ledger;
   const int wait_status = run_to_end(command);
 
-  const std::vector<Verdict> verdicts = ledger.take_verdicts();
+  const std::vector<ProgramVerdict> verdicts = ledger.take_verdicts();
   const int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
   if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) {
     std::raise(signal); // So that a calling script stops too.
   }
-  if (std::ranges::any_of(verdicts, &Verdict::refused)) {
+  if (std::ranges::any_of(verdicts, &ProgramVerdict::refused)) {
     return kBadInputStatus;
   }
   if (verdicts.empty() && options.schedules > 0 && signal == 0) {
@@ -145,7 +145,7 @@ int launch(const std::vector<std::string>& command, const TypedOptions& typed) {
   if (verdicts.empty() && report_in_absence(command[0], options.sim, wait_status) != 0) {
     return kFindingStatus;
   }
-  if (std::ranges::any_of(verdicts, sets_exit_status, &Verdict::errors)) {
+  if (std::ranges::any_of(verdicts, sets_exit_status, &ProgramVerdict::errors)) {
     return kFindingStatus;
   }
   return signal != 0 ? 128 + signal : WEXITSTATUS(wait_status);

@@ -19,7 +19,7 @@ namespace {
 
 constexpr const char* kLedgerVariable = "MLASIM_LEDGER";
 
-std::string encode(const Verdict& verdict) {
+std::string encode(const ProgramVerdict& verdict) {
   std::ostringstream out;
   out.imbue(std::locale::classic());
   out << verdict.seed << ' ' << verdict.refused;
@@ -34,9 +34,9 @@ std::string encode(const Verdict& verdict) {
   return record;
 }
 
-Verdict decode(const std::string& record) {
+ProgramVerdict decode(const std::string& record) {
   std::istringstream in(record);
-  Verdict verdict;
+  ProgramVerdict verdict;
   in >> verdict.seed >> verdict.refused;
   ReportedFinding error;
   StackFrame place;
@@ -68,13 +68,13 @@ Ledger::Ledger() : descriptor_(::memfd_create("mlasim-ledger", MFD_CLOEXEC)) {
 
 Ledger::~Ledger() { ::close(descriptor_); }
 
-std::vector<Verdict> Ledger::take_verdicts() {
+std::vector<ProgramVerdict> Ledger::take_verdicts() {
   std::string bytes(::lseek(descriptor_, 0, SEEK_END) - taken_bytes_, '\0');
   bytes.resize(
       std::max<ssize_t>(::pread(descriptor_, bytes.data(), bytes.size(), taken_bytes_), 0));
   bytes.resize(bytes.rfind('\0') + 1); // A record that is still being written waits.
   taken_bytes_ += static_cast<std::int64_t>(bytes.size());
-  std::vector<Verdict> verdicts;
+  std::vector<ProgramVerdict> verdicts;
   for (const std::string& record : split(bytes, '\0')) {
     if (!record.empty()) {
       verdicts.push_back(decode(record));
@@ -111,6 +111,6 @@ std::size_t LedgerWriter::enrol() const {
   return std::max<std::size_t>(started, 1);
 }
 
-void LedgerWriter::record(const Verdict& verdict) const { append(encode(verdict)); }
+void LedgerWriter::record(const ProgramVerdict& verdict) const { append(encode(verdict)); }
 
 } // namespace mlasim

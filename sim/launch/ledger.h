@@ -9,7 +9,7 @@
 namespace mlasim {
 
 /// How a simulated program ended.
-struct Verdict {
+struct ProgramVerdict {
   std::uint64_t seed = 0;
   bool refused = false; ///< Its options were bad, so it never started.
   /// Only the kind, the message and the first note.
@@ -32,7 +32,7 @@ public:
   ~Ledger();
 
   /// Those recorded since the last call.
-  std::vector<Verdict> take_verdicts();
+  std::vector<ProgramVerdict> take_verdicts();
 
 private:
   int descriptor_;
@@ -46,7 +46,7 @@ public:
 
   /// Counts the calling program among those that share the ledger, from 1.
   [[nodiscard]] std::size_t enrol() const;
-  void record(const Verdict& verdict) const;
+  void record(const ProgramVerdict& verdict) const;
 
 private:
   /// Returns the file's size after the line, or 0.

@@ -83,6 +83,7 @@ public:
         stopper = std::jthread(&Stress::stop_after, this, random_.below(30'000) * 1us);
       }
       std::vector<std::jthread> producers;
+      producers.reserve(kStreams);
       for (int stream = 0; stream < kStreams; ++stream) {
         producers.emplace_back(&Stress::produce, this, stream, Random(random_.next()));
       }
@@ -111,8 +112,10 @@ private:
 
   void build() {
     neat::Model::Options model;
-    model.advanced_execution = {.preprocess_async = one_in(2), .inference_async = one_in(2),
-      .inference_output_buffers = from_one_to(5), .defer_output_cache_sync = one_in(2)};
+    model.advanced_execution = {.preprocess_async = one_in(2),
+                                .inference_async = one_in(2),
+                                .inference_output_buffers = from_one_to(5),
+                                .defer_output_cache_sync = one_in(2)};
     model.processcvu.post_run_target = one_in(3) ? "A65" : "AUTO";
     neat::RunOptions options;
     options.preset = static_cast<neat::RunPreset>(random_.below(3));

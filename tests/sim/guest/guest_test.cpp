@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <fstream>
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
@@ -101,7 +102,7 @@ TEST_F(Reported, ASeedRepeatsHoweverItIsStarted) {
     const std::string direct_path = folder_.file("direct.json");
     const Outcome direct =
         run_command({kCases, "interleaving"},
-                    {"MLASIM_OPTIONS=--seed " + seed + " --report '" + direct_path + "'"});
+                    {fmt::format("MLASIM_OPTIONS=--seed {} --report '{}'", seed, direct_path)});
     EXPECT_EQ(direct.out, first.out);
     EXPECT_EQ(direct.err, first.err);
     EXPECT_EQ(read_whole(direct_path), first_report);
@@ -149,7 +150,8 @@ TEST_F(Reported, EveryEndingLeavesAReport) {
                                                  {"exits_from_thread", 3},
                                                  {"main_thread_leaves", 0},
                                                  {"static_destructor_joins", 0},
-                                                 {"starts_children", 0}, {"frees_twice", 134}};
+                                                 {"starts_children", 0},
+                                                 {"frees_twice", 134}};
   for (const auto& [name, status] : endings) {
     std::filesystem::remove(path_);
     const Outcome outcome = run(name);

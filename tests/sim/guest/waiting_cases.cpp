@@ -146,7 +146,8 @@ CASE(locks) {
   pthread_spin_unlock(&spin);
 
   pthread_mutex_t checked = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-  REQUIRE(pthread_mutex_lock(&checked) == 0 && pthread_mutex_lock(&checked) == EDEADLK);
+  REQUIRE(pthread_mutex_lock(&checked) == 0);
+  REQUIRE(pthread_mutex_lock(&checked) == EDEADLK);
   std::recursive_mutex recursive;
   const std::lock_guard outer(recursive);
   const std::lock_guard inner(recursive);
@@ -159,12 +160,13 @@ CASE(first_uses) {
   pthread_barrier_init(&barrier, nullptr, 3);
   std::atomic<int> serial{0};
   std::vector<std::jthread> threads;
+  threads.reserve(3);
   for (int index = 0; index < 3; ++index) {
     threads.emplace_back([&] {
       std::call_once(once, [] { sleep_for(1h), ++runs; });
       static const int value = (sleep_for(1h), ++runs);
       REQUIRE(value == 2);
-      serial += pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD ? 1 : 0;
+      serial += pthread_barrier_wait(&barrier) != 0 ? 1 : 0;
     });
   }
   threads.clear();
@@ -211,7 +213,7 @@ CASE(thread_ends) {
 CASE(c11_threads) {
   static mtx_t mutex;
   static cnd_t changed;
-  static bool ready = false;
+  static std::atomic<bool> ready{false};
   mtx_init(&mutex, mtx_plain);
   cnd_init(&changed);
   thrd_t thread;
@@ -421,6 +423,7 @@ CASE(declared_computing) {
   const auto start = Clock::now();
   {
     std::vector<std::jthread> threads;
+    threads.reserve(4);
     for (int index = 0; index < 4; ++index) {
       threads.emplace_back([] { mlasim::compute_for(10ms); });
     }
@@ -440,6 +443,7 @@ CASE(host_computing) {
 CASE(interleaving) {
   std::mutex mutex;
   std::vector<std::jthread> threads;
+  threads.reserve(3);
   for (int index = 0; index < 3; ++index) {
     threads.emplace_back([&mutex, index] {
       for (int round = 0; round < 4; ++round) {
