@@ -5,6 +5,7 @@ project(mlasim VERSION 0.1.0 LANGUAGES C CXX
 option(MLASIM_WERROR "Treat compiler warnings as errors" OFF)
 option(MLASIM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(MLASIM_BENCHMARKS "Build the benchmarks" OFF)
+option(MLASIM_UNITY "Compile each folder as one unit" ON)
 option(BUILD_TESTING "Build the tests" ON)
 
 include(scripts/cmake/Toolchain.cmake)
@@ -39,4 +40,7 @@ if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
 
+if(MLASIM_UNITY)
+  include(scripts/cmake/Unity.cmake)
+endif()
 include(scripts/cmake/Packaging.cmake)

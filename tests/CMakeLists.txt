@@ -39,7 +39,12 @@ foreach(layer runtime models firmware_stubs traces sim)
     mlasim_add_subprojects(${layer})
   endif()
 endforeach()
+# Never built here: tests/fuzz is a project of its own. This shows its files to clang-tidy.
+file(GLOB fuzzers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} fuzz/*.cpp)
+add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL ${fuzzers})
+mlasim_use_layer(fuzz_sources mlasim_sim)
+target_link_libraries(fuzz_sources PRIVATE test_support)
+
 if(MLASIM_BENCHMARKS)
-  find_package(benchmark REQUIRED)
   mlasim_add_subprojects(benchmarks)
 endif()

@@ -45,12 +45,13 @@ struct Holders {
   std::set<BufferId> all;
 };
 
-Holders find_holders(const Core& core, const Pool& pool, const Stage* waiter) {
+Holders find_holders(const Core& core, const Pool& pool, const Stage* waiter, WaitEnd end) {
   Holders holders;
   core.visit_frames([&](const Frame& frame, const Stage& stage, bool /*queued*/) {
-    // A pusher's wait on a full pipeline is ordinary back-pressure.
-    const bool unread =
-        waiter != nullptr && waiter->outgoing.empty() && stage.outgoing.empty() && &stage != waiter;
+    // A pusher's wait on a full pipeline is ordinary back-pressure, and so is a slow reader.
+    const auto* output = dynamic_cast<const OutputStage*>(&stage);
+    const bool unread = waiter != nullptr && waiter->outgoing.empty() && output != nullptr &&
+                        output != waiter && (end == WaitEnd::Deadlock || !output->has_reader());
     for (const FrameTensor& tensor : frame.tensors) {
       if (tensor.buffer && pool.owns(*tensor.buffer)) {
         const BufferId id = tensor.buffer->region().buffer;
@@ -96,12 +97,12 @@ void note_holders(const Core& core, const Holders& holders, std::vector<Finding:
 }
 
 template <typename Action>
-void for_each_starved_stage(const Core& core, const Stage& waiter, const Action& action) {
+void for_each_starved_stage(const Core& core, const Stage& waiter, WaitEnd end, const Action& action) {
   const Stages serving = stages_serving(waiter);
   for (const auto& stage : core.stages) {
     const auto* job = dynamic_cast<const JobStage*>(stage.get());
     if (job != nullptr && job->awaited_pool() != nullptr && serving.contains(job)) {
-      const Holders holders = find_holders(core, *job->awaited_pool(), &waiter);
+      const Holders holders = find_holders(core, *job->awaited_pool(), &waiter, end);
       if (holders.pinned.size() == job->awaited_pool()->capacity()) {
         action(*job, holders);
       }
@@ -165,7 +166,7 @@ std::string describe_frame(const Core& core, const Frame& frame, const Stage& st
 } // namespace
 
 void report_exhausted_pools(const Core& core, const Stage& waiter, Site site, WaitEnd end) {
-  for_each_starved_stage(core, waiter, [&](const JobStage& stage, const Holders& holders) {
+  for_each_starved_stage(core, waiter, end, [&](const JobStage& stage, const Holders& holders) {
     const std::uint32_t capacity = stage.awaited_pool()->capacity();
     // With one buffer, the deadlock's own chain is the whole story.
     if (end == WaitEnd::Deadlock && capacity == 1) {
@@ -240,7 +241,7 @@ std::vector<Finding::Note> explain_endless_wait(const Core& core, const Stage& w
     return notes;
   }
   notes.push_back({describe_progress(core, waiter)});
-  for_each_starved_stage(core, waiter, [&](const JobStage& /*stage*/, const Holders& holders) {
+  for_each_starved_stage(core, waiter, WaitEnd::Deadlock, [&](const JobStage& /*stage*/, const Holders& holders) {
     note_holders(core, holders, notes);
   });
   report_exhausted_pools(core, waiter, 0, WaitEnd::Deadlock);
@@ -269,7 +270,7 @@ void audit_pools(const Core& core) {
   for (const auto& stage : core.stages) {
     if (const auto* job = dynamic_cast<const JobStage*>(stage.get())) {
       const std::size_t found =
-          find_holders(core, job->pool(), nullptr).all.size() + job->buffers_being_written();
+          find_holders(core, job->pool(), nullptr, WaitEnd::Deadlock).all.size() + job->buffers_being_written();
       if (found != job->pool().lent()) {
         report_broken_invariant(core,
                                 fmt::format("'{}' has lent {} buffers, but {} have a holder",

@@ -39,6 +39,7 @@ OutputStage::~OutputStage() {
 
 void OutputStage::pull(const PullRequest& request, Pipeline::PullDone done) {
   core().events.emit(PullCalled{core().id, &request});
+  last_pull_ = core().clock.now();
   if (spare_.empty()) {
     spare_.emplace_back();
   }
@@ -74,6 +75,10 @@ void OutputStage::end_loan(ProgramLoan& loan) {
 bool OutputStage::at_loan_limit() const {
   return spec_.loan_limit != 0 && loans_.size() >= spec_.loan_limit && !queue_.empty() &&
          holds_device_memory(queue_.next());
+}
+
+bool OutputStage::has_reader() const {
+  return last_pull_ && core().clock.now() - *last_pull_ < std::chrono::seconds(1);
 }
 
 bool OutputStage::ended() const {

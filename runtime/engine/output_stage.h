@@ -28,6 +28,8 @@ public:
   [[nodiscard]] bool ready() const {
     return !queue_.empty() && !at_loan_limit() && !queue_.next().failure;
   }
+  /// Whether it has been pulled from within the last second.
+  [[nodiscard]] bool has_reader() const;
   [[nodiscard]] bool preparing() const { return preparing_; }
 
 private:
@@ -52,6 +54,7 @@ private:
   FrameQueue queue_;
   FramePtr arriving_; ///< Being copied or invalidated, or waiting for room.
   bool preparing_ = false;
+  std::optional<Time> last_pull_;
   bool audited_ = false;
   Pulls waiting_;
   Pulls paying_;

@@ -29,5 +29,5 @@ set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_SOURCE_DIR}/scripts/cmake/PackageFormat.
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, cmake, make, libopencv-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, cmake, make, libopencv-dev, nlohmann-json3-dev")
 include(CPack)

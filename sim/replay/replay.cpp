@@ -120,8 +120,18 @@ std::pair<std::string, Site> identity_of(const Finding& finding) {
   return {finding.kind, finding.notes.empty() ? 0 : finding.notes.front().site};
 }
 
+bool has_tiled_kernel(const PipelineSpec& spec) {
+  return std::ranges::any_of(spec.nodes, [](const NodeSpec& node) {
+    const auto* job = std::get_if<JobSpec>(&node.role);
+    return job != nullptr && std::ranges::count(job->program->ops, OpKind::Tiled, &Op::kind) > 0;
+  });
+}
+
 std::vector<std::string> caveats_of(const trace::Trace& recording) {
   std::vector<std::string> caveats = recording.header.notes;
+  if (std::ranges::any_of(recording.specs, [](const auto& spec) { return has_tiled_kernel(spec.second); })) {
+    caveats.emplace_back("A tiled kernel keeps its recorded time on the cores: cvu.* keys do not change it.");
+  }
   if (!recording.end) {
     caveats.push_back(fmt::format("The trace is truncated: it was replayed up to its last whole "
                                   "record, which ends at byte {}.",

@@ -184,6 +184,20 @@ TEST_F(Engine, AnUnreadBranchIsNamedAsTheHolder) {
             "4 of its buffers wait in the queue of the unread output 'p/unread'");
 }
 
+TEST_F(Engine, ASlowReaderOnAnotherBranchIsNotAccused) {
+  PipelineSpec spec = route_pipeline("p", kRoute, {}, {}, OutputChoice{});
+  spec.links.push_back({2, spec.add({"slow", OutputSpec{{30}}}), {1}});
+  start(spec);
+  pull(0ms);
+  Status last = Status::Delivered;
+  for (int number = 0; number < 5; ++number) {
+    push(number);
+    last = pull(10ms, 3).status;
+  }
+  EXPECT_EQ(last, Status::TimedOut);
+  EXPECT_EQ(finding_kinds(), Kinds{});
+}
+
 TEST_F(Engine, CombineJoinsByNumberAndDeclaresWhatIsLeft) {
   start(PipelineSpec{"p",
                      {{"left", InputSpec{}},
