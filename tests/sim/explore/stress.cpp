@@ -168,9 +168,7 @@ private:
       neat::Sample sample;
       neat::PullError error;
       const bool was_stopped = stopped_;
-      // With two branches, a time-out while the other holds the pool is itself a finding.
-      const bool impatient = random.below(4) == 0 && outputs_.size() == 1;
-      const int timeout_ms = impatient ? static_cast<int>(random.below(3)) : -1;
+      const int timeout_ms = random.below(4) == 0 ? static_cast<int>(random.below(3)) : -1;
       const neat::PullStatus status = run_.pull(output, timeout_ms, sample, &error);
       if (status == neat::PullStatus::Error) {
         return fail(error.code, error.message);
