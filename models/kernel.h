@@ -32,7 +32,7 @@ public:
   ~Kernel();
 
   /// The local time. Delays that annotate a transaction count from it.
-  [[nodiscard]] Time now() const { return now_; }
+  [[nodiscard]] const Time& now() const { return now_; }
 
   void elaborate();
   /// Runs up to and including `limit`, or with kNever until no work is left. Returns whether it

@@ -10,9 +10,8 @@ namespace mlasim {
 /// The A65's generic timer, as its operating system offers it.
 class Timers final : public Clock, public TimedModule {
 public:
-  using TimedModule::TimedModule;
-
-  [[nodiscard]] Time now() const override { return kernel().now(); }
+  Timers(const sc_core::sc_module_name& module_name, Kernel& kernel)
+      : Clock(kernel.now()), TimedModule(module_name, kernel) {}
 
   TimerId at(Time when, Callback due) override {
     if (when == kNever) {

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
-#include <functional>
+#include <memory>
 #include <typeinfo>
 #include <utility>
 #include <vector>
@@ -14,39 +15,43 @@ class EventStream {
 public:
   /// The listener must stay valid for as long as events are emitted.
   template <typename Event, typename Listener> void subscribe(Listener listener) {
-    const std::size_t channel = channel_of<Event>();
-    if (channel >= channels_.size()) {
-      channels_.resize(channel + 1);
-    }
-    channels_[channel].emplace_back([listener = std::move(listener)](const void* event) {
-      listener(*static_cast<const Event*>(event));
-    });
+    channels_[channel_of<Event>()].push_back(
+        {[](const void* state, const void* event) {
+           (*static_cast<const Listener*>(state))(*static_cast<const Event*>(event));
+         },
+         std::make_shared<Listener>(std::move(listener))});
   }
 
   /// Lets an emitter skip building an event that nobody wants.
   template <typename Event> [[nodiscard]] bool wanted() const {
-    const std::size_t channel = channel_of<Event>();
-    return channel < channels_.size() && !channels_[channel].empty();
+    return !channels_[channel_of<Event>()].empty();
   }
 
   template <typename Event> void emit(const Event& event) const {
-    const std::size_t channel = channel_of<Event>();
-    if (channel < channels_.size()) {
-      for (const auto& listener : channels_[channel]) {
-        listener(&event);
-      }
+    for (const Subscription& each : channels_[channel_of<Event>()]) {
+      each.deliver(each.listener.get(), &event);
     }
   }
 
 private:
-  static std::size_t channel_named(const char* type_name);
+  struct Subscription {
+    void (*deliver)(const void* listener, const void* event);
+    std::shared_ptr<const void> listener;
+  };
+  static constexpr std::size_t kChannels = 128;
+
+  /// Never 0.
+  [[gnu::cold]] static std::size_t channel_named(const char* type_name);
 
   template <typename Event> static std::size_t channel_of() {
-    static const std::size_t channel = channel_named(typeid(Event).name());
+    static constinit std::size_t channel = 0;
+    if (channel == 0) {
+      channel = channel_named(typeid(Event).name());
+    }
     return channel;
   }
 
-  std::vector<std::vector<std::function<void(const void*)>>> channels_;
+  std::array<std::vector<Subscription>, kChannels> channels_;
 };
 
 } // namespace mlasim

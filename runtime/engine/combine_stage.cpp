@@ -19,7 +19,7 @@ void CombineStage::advance() {
     if (link == nullptr) {
       break;
     }
-    add(take_next(), std::ranges::find(incoming, link) - incoming.begin());
+    add(take_next(), link->place);
   }
   if (incoming_ended()) {
     while (!pending_.empty()) {

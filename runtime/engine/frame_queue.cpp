@@ -4,15 +4,31 @@
 
 namespace mlasim {
 
-bool FrameQueue::full_for(NameId stream) const {
-  if (spec_.capacity == 0 || size_ < spec_.capacity) {
-    return false;
+FrameQueue::Lane& FrameQueue::Streams::next_lane() { return lanes.at(turns.next()); }
+
+FrameQueue::Lane& FrameQueue::Streams::lane_to_fill(NameId stream) {
+  Lane& lane = lanes[stream];
+  if (lane.empty()) {
+    turns.add(stream);
   }
-  if (!spec_.per_stream) {
-    return true;
+  return lane;
+}
+
+FramePtr FrameQueue::Streams::take() {
+  Lane& lane = next_lane();
+  FramePtr frame = lane.pop();
+  turns.pop();
+  if (lane.empty()) {
+    lanes.erase(frame->stream);
+  } else {
+    turns.add(frame->stream);
   }
-  const auto lane = streams_.find(stream);
-  return lane != streams_.end() && lane->second.size() >= spec_.capacity;
+  return frame;
+}
+
+bool FrameQueue::lane_full(NameId stream) const {
+  const auto lane = streams_->lanes.find(stream);
+  return lane != streams_->lanes.end() && lane->second.size() >= spec_.capacity;
 }
 
 FramePtr FrameQueue::put(FramePtr frame) {
@@ -20,52 +36,32 @@ FramePtr FrameQueue::put(FramePtr frame) {
   if (full && spec_.overflow == Overflow::DropIncoming) {
     return frame;
   }
-  Lane& lane = spec_.per_stream ? streams_[frame->stream] : shared_;
-  if (spec_.per_stream && lane.empty()) {
-    turns_.push_back(frame->stream);
+  Lane& lane = streams_ ? streams_->lane_to_fill(frame->stream) : shared_;
+  lane.push(std::move(frame));
+  if (full) {
+    return lane.pop();
   }
-  lane.push_back(std::move(frame));
-  if (!full) {
-    set_size(size_ + 1);
-    return nullptr;
-  }
-  FramePtr oldest = std::move(lane.front());
-  lane.pop_front();
-  return oldest;
-}
-
-const Frame& FrameQueue::next() const {
-  return *(spec_.per_stream ? streams_.at(turns_.front()) : shared_).front();
+  set_size(size_ + 1);
+  return nullptr;
 }
 
 FramePtr FrameQueue::take() {
-  Lane& lane = spec_.per_stream ? streams_.at(turns_.front()) : shared_;
-  FramePtr frame = std::move(lane.front());
-  lane.pop_front();
-  if (spec_.per_stream) {
-    turns_.pop_front();
-    if (lane.empty()) {
-      streams_.erase(frame->stream);
-    } else {
-      turns_.push_back(frame->stream);
-    }
-  }
+  FramePtr frame = streams_ ? streams_->take() : shared_.pop();
   set_size(size_ - 1);
   return frame;
 }
 
 void FrameQueue::visit(const std::function<void(const Frame&)>& visitor) const {
-  for (const FramePtr& frame : shared_) {
-    visitor(*frame);
-  }
-  for (const NameId stream : turns_) {
-    for (const FramePtr& frame : streams_.at(stream)) {
-      visitor(*frame);
+  const auto show = [&](const FramePtr& frame) { visitor(*frame); };
+  shared_.visit(show);
+  if (streams_) {
+    for (const auto& [stream, lane] : streams_->lanes) {
+      lane.visit(show);
     }
   }
 }
 
-void FrameQueue::set_size(std::uint32_t size) {
+inline void FrameQueue::set_size(std::uint32_t size) {
   size_ = size;
   events_.emit(
       LevelChanged{LevelChanged::Kind::Queue, name_, size_, spec_.per_stream ? 0 : spec_.capacity});

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <memory>
-#include <unordered_map>
+#include <map>
 
 #include "runtime/engine/frame.h"
 #include "runtime/engine/pipeline_spec.h"
+#include "runtime/engine/ring.h"
+#include "runtime/engine/round_robin.h"
 
 namespace mlasim {
 
@@ -16,12 +17,15 @@ using FramePtr = std::unique_ptr<Frame>;
 class FrameQueue {
 public:
   FrameQueue(EventStream& events, NameId name, const QueueSpec& spec)
-      : events_(events), name_(name), spec_(spec) {}
+      : events_(events), name_(name), spec_(spec),
+ streams_(spec.per_stream ? std::make_unique<Streams>() : nullptr) {}
 
   [[nodiscard]] NameId name() const { return name_; }
   [[nodiscard]] const QueueSpec& spec() const { return spec_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
-  [[nodiscard]] bool full_for(NameId stream) const;
+  [[nodiscard]] bool full_for(NameId stream) const {
+    return size_ >= spec_.capacity && spec_.capacity != 0 && (!streams_ || lane_full(stream));
+  }
   /// Whether a producer must wait.
   [[nodiscard]] bool blocks(NameId stream) const {
     return spec_.overflow == Overflow::Block && full_for(stream);
@@ -29,14 +33,23 @@ public:
 
   /// The queue must not block. Returns the frame that overflow displaced or refused, if any.
   FramePtr put(FramePtr frame);
-  [[nodiscard]] const Frame& next() const;
+  [[nodiscard]] const Frame& next() const { return *(streams_ ? streams_->next_lane() : shared_).front(); }
   FramePtr take();
 
   void visit(const std::function<void(const Frame&)>& visitor) const;
 
 private:
-  using Lane = std::deque<FramePtr>;
+  using Lane = Ring<FramePtr>;
+  struct Streams {
+    std::map<NameId, Lane> lanes; ///< Only those with frames.
+    RoundRobin turns;
 
+    Lane& next_lane();
+    Lane& lane_to_fill(NameId stream);
+    FramePtr take();
+  };
+
+  [[nodiscard]] bool lane_full(NameId stream) const;
   void set_size(std::uint32_t size);
 
   EventStream& events_;
@@ -44,8 +57,7 @@ private:
   QueueSpec spec_;
   std::uint32_t size_ = 0;
   Lane shared_;
-  std::unordered_map<NameId, Lane> streams_; ///< Only those with frames.
-  std::deque<NameId> turns_;
+  std::unique_ptr<Streams> streams_; ///< In place of `shared_`, for a queue per stream.
 };
 
 } // namespace mlasim

@@ -37,7 +37,6 @@ void refuse(Frame& frame, std::string code, std::string message) {
 JobStage::JobStage(Pipeline::Core& core, NameId name, const JobSpec& spec, std::size_t node)
     : Stage(core, name), node_(node), program_(*spec.program), async_(spec.settings.async),
       defer_invalidate_(spec.settings.defer_invalidate), priority_(spec.settings.priority),
-      reads_input_(program_.inputs.size()),
       stager_(core, *this,
               std::max<std::uint32_t>(kDefaultPoolBuffers, pool_slots(spec.settings))) {
   const std::string& label = core.driver.names()[name];
@@ -47,21 +46,21 @@ JobStage::JobStage(Pipeline::Core& core, NameId name, const JobSpec& spec, std::
     throw BuildError({"misconfig.kernel_request", fmt::format("'{}': {}", label, error.what())});
   }
   for (const TensorDesc& input : program_.inputs) {
-    input_bytes_.push_back(input.bytes());
+    inputs_.push_back({input.bytes()});
   }
   for (const Op& op : program_.ops) {
     for (const Operand& operand : op.inputs) {
       if (operand.place == Operand::Place::Input) {
-        reads_input_.at(operand.input) = true;
-        input_bytes_[operand.input] =
-            op.kind == OpKind::Preprocess ? 0 : input_bytes_[operand.input];
+        Input& input = inputs_.at(operand.input);
+        input = {op.kind == OpKind::Preprocess ? 0 : input.bytes, true};
       }
     }
   }
   for (const Operand& result : program_.results) {
     results_.push_back({.desc = std::make_shared<TensorDesc>(result.desc),
                         .bytes = result.desc.bytes(),
-                        .offset = result.offset});
+                        .offset = result.offset,
+ .input = result.place == Operand::Place::Input ? std::optional(result.input) : std::nullopt});
   }
   pool_ = make_stage_pool(core, *this, name, pool_slots(spec.settings), program_.output_bytes);
   if (!pool_) {
@@ -91,8 +90,7 @@ void JobStage::extend_eager_invalidate() {
 
 void JobStage::advance() {
   while (!in_order_.empty() && in_order_.front()->finished && can_send(*in_order_.front()->frame)) {
-    Ticket* ticket = in_order_.front();
-    in_order_.pop_front();
+    Ticket* ticket = in_order_.pop();
     spare_.push_back(ticket);
     send(std::move(ticket->frame));
   }
@@ -139,18 +137,18 @@ void JobStage::check_inputs(Frame& frame) const {
   if (frame.failure) {
     return;
   }
-  if (frame.tensors.size() != input_bytes_.size()) {
+  if (frame.tensors.size() != inputs_.size()) {
     refuse(frame, "misconfig.input_shape",
            fmt::format("'{}' takes {} tensors, but the frame has {}", core().driver.names()[name()],
-                       input_bytes_.size(), frame.tensors.size()));
+                       inputs_.size(), frame.tensors.size()));
     return;
   }
-  for (std::size_t index = 0; index < input_bytes_.size(); ++index) {
-    if (input_bytes_[index] != 0 && input_bytes_[index] != frame.tensors[index].bytes) {
+  for (std::size_t index = 0; index < inputs_.size(); ++index) {
+    if (inputs_[index].bytes != 0 && inputs_[index].bytes != frame.tensors[index].bytes) {
       refuse(frame, "runtime.element_failed",
              fmt::format("'{}' takes {} ({} bytes) as input {}, but the frame has {} bytes",
                          core().driver.names()[name()], describe(program_.inputs[index]),
-                         input_bytes_[index], index, frame.tensors[index].bytes));
+                         inputs_[index].bytes, index, frame.tensors[index].bytes));
       return;
     }
   }
@@ -205,7 +203,7 @@ JobStage::Ticket& JobStage::next_ticket() {
   }
   Ticket& ticket = *spare_.back();
   spare_.pop_back();
-  in_order_.push_back(&ticket);
+  in_order_.push(&ticket);
   return ticket;
 }
 
@@ -229,7 +227,7 @@ void JobStage::submit(Ticket& ticket) {
   for (std::size_t index = 0; index < job.inputs.size(); ++index) {
     const FrameTensor& tensor = frame.tensors[index];
     job.inputs[index] = {{}, tensor.desc ? tensor.desc.get() : &program_.inputs[index]};
-    if (reads_input_[index]) {
+    if (inputs_[index].read) {
       job.inputs[index].region = {tensor.buffer->region().buffer, tensor.offset, tensor.bytes};
       if (unit() == Unit::A65) {
         tensor.buffer->prepare_cpu_access(job.before);
@@ -300,12 +298,13 @@ void JobStage::on_job_done(Ticket& ticket) {
 
 void JobStage::replace_tensors(Ticket& ticket) {
   Frame& frame = *ticket.frame;
-  scratch_ = results_;
-  for (std::size_t index = 0; index < scratch_.size(); ++index) {
-    const Operand& result = program_.results[index];
-    FrameTensor& tensor = scratch_[index];
-    if (result.place == Operand::Place::Input) {
-      const FrameTensor& source = frame.tensors[result.input];
+  for (const Result& result : results_) {
+    FrameTensor& tensor = scratch_.emplace_back();
+    tensor.desc = result.desc;
+    tensor.bytes = result.bytes;
+    tensor.offset = result.offset;
+    if (result.input) {
+      const FrameTensor& source = frame.tensors[*result.input];
       tensor.buffer = source.buffer;
       tensor.flight = source.flight;
       tensor.offset += source.offset;
@@ -324,18 +323,18 @@ void JobStage::discard() {
   if (next_) {
     core().drop(std::move(next_), name(), core().ending());
   }
-  std::erase_if(in_order_, [&](Ticket* ticket) {
+  for (std::uint32_t left = in_order_.size(); left > 0; --left) {
+    Ticket* ticket = in_order_.pop();
     if (ticket->finished) {
       core().drop(std::move(ticket->frame), name(), core().ending());
+    } else {
+      in_order_.push(ticket);
     }
-    return ticket->finished;
-  });
+  }
 }
 
 void JobStage::visit_frames(const FrameVisitor& visitor) const {
-  for (const Ticket* ticket : in_order_) {
-    visitor(*ticket->frame);
-  }
+  in_order_.visit([&](const Ticket* ticket) { visitor(*ticket->frame); });
   if (next_) {
     visitor(*next_);
   }
@@ -343,19 +342,22 @@ void JobStage::visit_frames(const FrameVisitor& visitor) const {
 
 std::optional<JobStage::Running> JobStage::running(FrameId frame) const {
   const Time now = core().clock.now();
-  for (const Ticket* ticket : in_order_) {
-    if (!ticket->finished && ticket->frame->id == frame) {
-      return Running{now - ticket->submitted, longest_job_};
-    }
-  }
+  std::optional<Running> found;
   if (copying_since_ && next_ && next_->id == frame) {
-    return Running{now - *copying_since_, {}};
+    found = Running{now - *copying_since_, {}};
   }
-  return std::nullopt;
+  in_order_.visit([&](const Ticket* ticket) {
+    if (!ticket->finished && ticket->frame->id == frame) {
+      found = Running{now - ticket->submitted, longest_job_};
+    }
+  });
+  return found;
 }
 
 std::uint32_t JobStage::buffers_being_written() const {
-  return std::ranges::count_if(in_order_, [](const Ticket* ticket) { return !ticket->finished; });
+  std::uint32_t count = 0;
+  in_order_.visit([&](const Ticket* ticket) { count += ticket->finished ? 0 : 1; });
+  return count;
 }
 
 } // namespace mlasim

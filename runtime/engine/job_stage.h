@@ -36,6 +36,16 @@ public:
   [[nodiscard]] std::optional<Running> running(FrameId frame) const;
 
 private:
+  struct Input {
+    std::uint64_t bytes = 0; ///< 0 where an image of any size will do.
+    bool read = false;
+  };
+  struct Result {
+    std::shared_ptr<const TensorDesc> desc;
+    std::uint64_t bytes = 0;
+    std::uint64_t offset = 0;
+    std::optional<std::uint32_t> input; ///< If it is part of one, and not of the job's output.
+  };
   struct Ticket {
     Job job;
     FramePtr frame;
@@ -61,9 +71,8 @@ private:
   bool defer_invalidate_;
   int priority_;
   std::shared_ptr<void> loaded_;
-  std::vector<std::uint64_t> input_bytes_; ///< 0 where an image of any size will do.
-  std::vector<bool> reads_input_;
-  std::vector<FrameTensor> results_; ///< Without their buffers.
+  std::vector<Input> inputs_;
+  std::vector<Result> results_;
   Pool::Handle pool_;
   Stager stager_;
 
@@ -74,7 +83,7 @@ private:
   Time stalled_since_{};
   std::deque<Ticket> tickets_;
   std::vector<Ticket*> spare_;
-  std::deque<Ticket*> in_order_;
+  Ring<Ticket*> in_order_;
   std::vector<FrameTensor> scratch_;
   Duration longest_job_{};
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <utility>
 
 #include "runtime/engine/combine_stage.h"
 #include "runtime/engine/diagnosis.h"
@@ -119,6 +120,7 @@ void Pipeline::Core::build() {
     const NameId name = qualified(spec.nodes[plan.from].name + ">" + spec.nodes[plan.to].name);
     Link& link = links_.emplace_back(
         Link{FrameQueue(events, name, plan.queue), from, to, driver.names().intern(plan.stream)});
+    link.place = to.incoming.size();
     from.outgoing.push_back(&link);
     to.incoming.push_back(&link);
   }
@@ -133,22 +135,18 @@ NameId Pipeline::Core::qualified(const std::string& part) {
   return driver.names().intern(driver.names()[name_] + "/" + part);
 }
 
-void Pipeline::Core::leave() {
-  if (depth_ == 1) {
-    while (!awake_.empty()) {
-      Stage* stage = awake_.back();
-      awake_.pop_back();
-      stage->awake = false;
-      stage->advance();
-    }
-    if (abandoned_ && expected_ == 0) {
-      abandoned_ = false;
-      audit();
-      // From a timer: the callback that led here may belong to one of the stages.
-      clock.at(clock.now(), [this] { driver.runtime().draining.extract(this); });
-    }
+void Pipeline::Core::advance() {
+  while (awake_ != nullptr) {
+    Stage& stage = *std::exchange(awake_, awake_->woken_before);
+    stage.awake = false;
+    stage.advance();
   }
-  --depth_;
+  if (abandoned_ && expected_ == 0) {
+    abandoned_ = false;
+    audit();
+    // From a timer: the callback that led here may belong to one of the stages.
+    clock.at(clock.now(), [this] { driver.runtime().draining.extract(this); });
+  }
 }
 
 void Pipeline::Core::drop(FramePtr frame, NameId place, FrameDropped::Cause cause) {

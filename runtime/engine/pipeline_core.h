@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "runtime/engine/stage.h"
@@ -32,7 +33,12 @@ public:
     explicit Entry(Core& core) : scope_(core.driver.runtime()), core_(core) { ++core_.depth_; }
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
-    ~Entry() { core_.leave(); }
+    ~Entry() {
+      if (core_.depth_ == 1) {
+        core_.advance();
+      }
+      --core_.depth_;
+    }
 
   private:
     EngineScope scope_;
@@ -53,7 +59,7 @@ public:
   void wake(Stage& stage) {
     if (!stage.awake) {
       stage.awake = true;
-      awake_.push_back(&stage);
+      stage.woken_before = std::exchange(awake_, &stage);
     }
   }
   void expect_completion() { ++expected_; }
@@ -97,12 +103,12 @@ public:
 
 private:
   void build();
-  void leave();
+  void advance();
   void discard();
 
   NameId name_ = 0;
   std::deque<Link> links_;
-  std::vector<Stage*> awake_;
+  Stage* awake_ = nullptr; ///< The top of a stack, through Stage::woken_before.
   int depth_ = 0;
   std::uint64_t expected_ = 0;
   std::int64_t live_frames_ = 0;

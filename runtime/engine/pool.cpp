@@ -34,21 +34,14 @@ Pool::Handle Pool::create(Driver& driver, NameId name, std::uint32_t slots,
     if (id == 0) {
       return nullptr;
     }
-    pool->free_.push_back(&pool->slots_.emplace_back(Allocation{id, request.size}));
+    pool->free_.push(&pool->slots_.emplace_back(Allocation{id, request.size}));
   }
   pool->announce_level();
   return pool;
 }
 
-Allocation*& Pool::free_entry(std::uint32_t position) {
-  const std::uint32_t index = oldest_free_ + position;
-  return free_[index < capacity() ? index : index - capacity()];
-}
-
 std::shared_ptr<Buffer> Pool::lend(FrameId frame) {
-  Allocation& slot = *free_entry(0);
-  oldest_free_ = oldest_free_ + 1 == capacity() ? 0 : oldest_free_ + 1;
-  ++lent_;
+  Allocation& slot = *free_.pop();
   memory_.begin_loan(slot.id, frame);
   announce_level();
   return std::make_shared<Loan>(*this, slot);
@@ -61,11 +54,10 @@ bool Pool::owns(const Buffer& buffer) const {
 void Pool::take_back(Allocation& slot, Site released) {
   memory_.end_loan(slot.id, released);
   const bool was_exhausted = exhausted();
-  free_entry(capacity() - lent_) = &slot;
-  --lent_;
+  free_.push(&slot);
   if (!owned_) {
     memory_.free(slot.id);
-    if (lent_ == 0) {
+    if (lent() == 0) {
       delete this;
     }
     return;
@@ -78,17 +70,15 @@ void Pool::take_back(Allocation& slot, Site released) {
 
 void Pool::disown() {
   owned_ = false;
-  for (std::uint32_t position = 0; position < capacity() - lent_; ++position) {
-    memory_.free(free_entry(position)->id);
-  }
+  free_.visit([&](const Allocation* slot) { memory_.free(slot->id); });
   events_.emit(LevelChanged{LevelChanged::Kind::Pool, name_, 0, capacity()});
-  if (lent_ == 0) {
+  if (lent() == 0) {
     delete this;
   }
 }
 
-void Pool::announce_level() const {
-  events_.emit(LevelChanged{LevelChanged::Kind::Pool, name_, lent_, capacity()});
+inline void Pool::announce_level() const {
+  events_.emit(LevelChanged{LevelChanged::Kind::Pool, name_, lent(), capacity()});
 }
 
 } // namespace mlasim

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/engine/buffer.h"
+#include "runtime/engine/ring.h"
 
 namespace mlasim {
 
@@ -21,13 +22,13 @@ public:
   static Handle create(Driver& driver, NameId name, std::uint32_t slots,
                        const AllocationRequest& request, Callback returned);
 
-  [[nodiscard]] bool exhausted() const { return lent_ == capacity(); }
+  [[nodiscard]] bool exhausted() const { return free_.empty(); }
   /// The pool must not be exhausted.
   std::shared_ptr<Buffer> lend(FrameId frame);
 
   [[nodiscard]] NameId name() const { return name_; }
   [[nodiscard]] std::uint32_t capacity() const { return static_cast<std::uint32_t>(slots_.size()); }
-  [[nodiscard]] std::uint32_t lent() const { return lent_; }
+  [[nodiscard]] std::uint32_t lent() const { return capacity() - free_.size(); }
   [[nodiscard]] std::uint64_t slot_bytes() const { return slots_.front().size; }
   [[nodiscard]] bool owns(const Buffer& buffer) const;
 
@@ -38,7 +39,6 @@ private:
   void take_back(Allocation& slot, Site released);
   void disown();
   void announce_level() const;
-  Allocation*& free_entry(std::uint32_t position);
 
   Driver& driver_;
   DeviceMemory& memory_;
@@ -46,9 +46,7 @@ private:
   NameId name_;
   Callback returned_;
   std::vector<Allocation> slots_;
-  std::vector<Allocation*> free_; ///< A ring.
-  std::uint32_t oldest_free_ = 0;
-  std::uint32_t lent_ = 0;
+  Ring<Allocation*> free_;
   bool owned_ = true;
 };
 

@@ -6,27 +6,21 @@
 
 namespace mlasim {
 
-void Stage::line_up(Link& link) {
-  link.next_ready = nullptr;
-  (first_ready_ == nullptr ? first_ready_ : last_ready_->next_ready) = &link;
-  last_ready_ = &link;
-}
-
 FramePtr Stage::take_next() {
-  Link& link = *first_ready_;
+  Link& link = *ready_link();
   if (link.queue.blocks(link.queue.next().stream)) {
     core_.wake(link.from);
   }
   FramePtr frame = link.queue.take();
-  first_ready_ = link.next_ready;
+  ready_.pop();
   if (!link.queue.empty()) {
-    line_up(link);
+    ready_.add(link.place);
   }
   return frame;
 }
 
 void Stage::discard_incoming() {
-  first_ready_ = nullptr;
+  ready_ = {};
   for (Link* link : incoming) {
     core_.drop_all(link->queue);
   }
@@ -57,7 +51,7 @@ void Stage::put_on(Link& link, FramePtr frame) {
   }
   core_.wake(link.to);
   if (link.queue.empty()) {
-    link.to.line_up(link);
+    link.to.ready_.add(link.place);
   }
   if (FramePtr lost = link.queue.put(std::move(frame))) {
     ++core_.counters.link_drops;

@@ -16,7 +16,7 @@ struct Link {
   Stage& to;
   NameId stream = 0;
   bool closed = false; ///< `from` will send no more.
-  Link* next_ready = nullptr;
+  std::uint32_t place = 0; ///< Among the incoming links of `to`.
 };
 
 using FrameVisitor = std::function<void(const Frame&)>;
@@ -43,13 +43,14 @@ public:
   std::vector<Link*> incoming;
   std::vector<Link*> outgoing;
   bool awake = false;
+  Stage* woken_before = nullptr;
 
 protected:
   [[nodiscard]] Pipeline::Core& core() const { return core_; }
 
   /// The incoming link whose turn it is, or null if all are empty.
-  [[nodiscard]] Link* ready_link() const { return first_ready_; }
-  /// From the ready link, which then goes to the back of the line.
+  [[nodiscard]] Link* ready_link() const { return ready_.empty() ? nullptr : incoming[ready_.next()]; }
+  /// From the ready link, whose turn then passes.
   FramePtr take_next();
   /// No frame waits on an incoming link, and none will come.
   [[nodiscard]] bool incoming_ended() const;
@@ -60,13 +61,11 @@ protected:
   void close_outgoing();
 
 private:
-  void line_up(Link& link);
   void put_on(Link& link, FramePtr frame);
 
   Pipeline::Core& core_;
   NameId name_;
-  Link* first_ready_ = nullptr; ///< The incoming links that have frames, as a list.
-  Link* last_ready_ = nullptr;
+  RoundRobin ready_; ///< The incoming links that have frames.
 };
 
 /// Passes frames on unchanged.

@@ -42,7 +42,8 @@ Statistics::Statistics(Chip& chip) : chip_(chip), clock_(chip.clock()) {
   events.subscribe<PushCalled>([this](const auto& event) {
     if (event.frame->trial) {
       trial_frame_ = event.frame->id;
-    } else if (!first_push_) {
+    } else if (!pushed_) {
+      pushed_ = true;
       first_push_ = clock_.now();
       busy_ = {};
     }
@@ -98,7 +99,7 @@ void Statistics::on_delivered(const Frame& frame) {
   busy_at_last_delivery_ = busy_;
 }
 
-void Statistics::on_job(const JobFinished& event) {
+inline void Statistics::on_job(const JobFinished& event) {
   if (trial_frame_ != 0 && event.job->tag.frame == trial_frame_) {
     return;
   }
@@ -111,10 +112,10 @@ void Statistics::on_job(const JobFinished& event) {
   stage.complete += clock_.now() - event.ended;
 }
 
-void Statistics::on_level(const LevelChanged& event) {
+inline void Statistics::on_level(const LevelChanged& event) {
   Level& level = (event.kind == LevelChanged::Kind::Pool ? pools_ : queues_)[event.name];
   const Time now = clock_.now();
-  if (first_push_) {
+  if (level.level != 0 && pushed_) {
     level.level_ns += static_cast<double>((now - clipped(level.since)).count()) * level.level;
   }
   level.since = now;
@@ -158,8 +159,7 @@ void Statistics::fill_streams(Report& report) const {
 }
 
 void Statistics::fill_stages(Report& report) const {
-  const Time start = first_push_.value_or(Time{});
-  const Duration window = (first_delivery_ ? last_delivery_ : clock_.now()) - start;
+  const Duration window = (first_delivery_ ? last_delivery_ : clock_.now()) - first_push_;
   const auto& busy = first_delivery_ ? busy_at_last_delivery_ : busy_;
   for (std::size_t index = 0; index < kUnitCount; ++index) {
     const auto unit = static_cast<Unit>(index);
@@ -184,7 +184,7 @@ void Statistics::fill_stages(Report& report) const {
 
 std::vector<LevelFigures> Statistics::figures_of(const Table<Level>& levels) const {
   const Time now = clock_.now();
-  const auto window = static_cast<double>((now - first_push_.value_or(now)).count());
+  const auto window = pushed_ ? static_cast<double>((now - first_push_).count()) : 0;
   std::vector<LevelFigures> figures;
   for (const auto& [name, level] : levels.rows) {
     const double level_ns =

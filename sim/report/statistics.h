@@ -26,16 +26,18 @@ private:
   template <typename Record> class Table {
   public:
     Record& operator[](NameId name) {
-      if (name < by_name_.size() && by_name_[name] != nullptr) {
-        return *by_name_[name];
-      }
-      by_name_.resize(std::max<std::size_t>(by_name_.size(), name + 1));
-      return *(by_name_[name] = &rows.emplace_back(name, Record{}).second);
+      Record* record = name < by_name_.size() ? by_name_[name] : nullptr;
+      return record != nullptr ? *record : add(name);
     }
 
     std::deque<std::pair<NameId, Record>> rows;
 
   private:
+    [[gnu::cold, gnu::noinline]] Record& add(NameId name) {
+      by_name_.resize(std::max<std::size_t>(by_name_.size(), name + 1));
+      return *(by_name_[name] = &rows.emplace_back(name, Record{}).second);
+    }
+
     std::vector<Record*> by_name_;
   };
 
@@ -72,7 +74,7 @@ private:
   void on_delivered(const Frame& frame);
   void on_job(const JobFinished& event);
   void on_level(const LevelChanged& event);
-  [[nodiscard]] Time clipped(Time time) const { return std::max(time, first_push_.value_or(time)); }
+  [[nodiscard]] Time clipped(Time time) const { return std::max(time, first_push_); }
   void fill_streams(Report& report) const;
   void fill_stages(Report& report) const;
   [[nodiscard]] std::vector<LevelFigures> figures_of(const Table<Level>& levels) const;
@@ -85,7 +87,8 @@ private:
   Table<Level> queues_;
   Table<Duration> copying_; ///< Time in copies that a node makes one after another.
   FrameId trial_frame_ = 0;
-  std::optional<Time> first_push_;
+  bool pushed_ = false;
+  Time first_push_{};
   std::optional<Time> first_delivery_;
   Time last_delivery_{};
   struct Busy {
