@@ -33,7 +33,7 @@ struct ModelOutline {
 
 struct OutlineOptions {
   std::map<std::string, Shape> input_shapes; ///< In the ONNX file's own axis order.
-  /// Whether its images are NHWC. Unset, they are if the first has at most four channels there.
+  /// Whether its images are NHWC. Unset, the graph and the first image's shape decide.
   std::optional<bool> channels_last;
   std::int64_t batch_size = 0; ///< 0 keeps the file's.
   bool bfloat16 = false;

@@ -37,9 +37,31 @@ Shape fixed_shape(const OnnxModel& onnx, OnnxValue input, const OutlineOptions& 
   return input.shape;
 }
 
-bool looks_channels_last(const std::vector<Shape>& inputs) {
+void check_size(const OnnxModel& onnx, const std::string& name, const Shape& shape) {
+  if (std::ranges::count(shape, 0) != 0) {
+    fail(onnx, fmt::format("'{}' has no elements", name));
+  }
+  try {
+    (void)TensorDesc{.dtype = DType::Float32, .shape = shape}.bytes();
+  } catch (const InputError& error) {
+    fail(onnx, error.what());
+  }
+}
+
+/// ONNX convolves channels-first tensors, so what reaches the first Conv tells better than a shape.
+bool looks_channels_last(const std::vector<Shape>& inputs, const std::vector<OnnxLayer>& layers) {
   const auto image = std::ranges::find(inputs, 4U, &Shape::size);
-  return image != inputs.end() && (*image)[3] <= 4 && (*image)[1] > 4 && (*image)[2] > 4;
+  if (image == inputs.end()) {
+    return false;
+  }
+  const auto first = std::ranges::find(layers, "Conv", &OnnxLayer::op);
+  if (first != layers.end() && !first->inputs.empty()) {
+    const Shape& convolved = first->inputs.front().shape;
+    if (convolved == *image || convolved == channels_first_shape(*image)) {
+      return convolved != *image;
+    }
+  }
+  return (*image)[3] <= 4 && (*image)[1] > 4 && (*image)[2] > 4;
 }
 
 } // namespace
@@ -54,10 +76,12 @@ ModelOutline outline_of(OnnxModel& onnx, const std::string& name, const OutlineO
   std::vector<Shape> shapes;
   for (const OnnxValue& input : onnx.inputs()) {
     shapes.push_back(fixed_shape(onnx, input, options));
+    check_size(onnx, input.name, shapes.back());
   }
   ModelOutline outline{
       .name = name, .executable = name + "_stage1_mla.elf", .bfloat16 = options.bfloat16};
-  outline.notes.channels_last = options.channels_last.value_or(looks_channels_last(shapes));
+  const std::vector<OnnxLayer>& layers = onnx.layers(shapes);
+  outline.notes.channels_last = options.channels_last.value_or(looks_channels_last(shapes, layers));
 
   const std::int64_t own_batch = shapes.front().size() == 4 ? shapes.front().front() : 1;
   outline.batch_size = options.batch_size > 0 ? options.batch_size : own_batch;
@@ -73,14 +97,7 @@ ModelOutline outline_of(OnnxModel& onnx, const std::string& name, const OutlineO
                              fmt::join(shape, ","), runs));
     }
     shape.front() *= runs;
-    if (std::ranges::count(shape, 0) != 0) {
-      fail(onnx, fmt::format("'{}' has no elements", value.name));
-    }
-    try {
-      (void)TensorDesc{.dtype = DType::Float32, .shape = shape}.bytes();
-    } catch (const InputError& error) {
-      fail(onnx, error.what());
-    }
+    check_size(onnx, value.name, shape);
     const bool moves = shape.size() == 4 && !outline.notes.channels_last;
     return {value.name, moves ? channels_last_shape(shape) : shape, value.integer};
   };
@@ -88,7 +105,6 @@ ModelOutline outline_of(OnnxModel& onnx, const std::string& name, const OutlineO
     outline.inputs.push_back(port_of(onnx.inputs()[index], shapes[index]));
   }
 
-  const std::vector<OnnxLayer>& layers = onnx.layers(shapes);
   std::map<std::string_view, const OnnxValue*> produced;
   for (const OnnxLayer& layer : layers) {
     for (const OnnxValue& value : layer.outputs) {

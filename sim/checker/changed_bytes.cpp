@@ -8,8 +8,6 @@
 namespace mlasim {
 namespace {
 
-constexpr std::uint64_t kWord = 8;
-
 std::vector<ByteRange> differences(const std::byte* now, const std::byte* before, ByteRange range,
                                    std::size_t exact_runs) {
   std::vector<ByteRange> runs;
@@ -25,7 +23,7 @@ std::vector<ByteRange> differences(const std::byte* now, const std::byte* before
     while (at < range.end && now[at] != before[at]) {
       ++at;
     }
-    if (!runs.empty() && runs.size() >= exact_runs && begin - runs.back().end < kWord) {
+    if (!runs.empty() && runs.size() >= exact_runs && begin - runs.back().end < kDoubtfulRun) {
       runs.back().end = at;
     } else {
       runs.push_back({begin, at});
@@ -56,14 +54,14 @@ const std::byte* marker_page() {
 
 std::vector<ByteRange> overwritten_marker(const std::byte* now, ByteRange range) {
   std::vector<ByteRange> runs = differences(now, marker_page(), range, 0);
-  if (runs.empty() && range.size() < kWord) {
+  if (runs.empty() && range.size() < kDoubtfulRun) {
     return {range};
   }
   // The doubtful bytes at each edge join the run, unless that would dirty a further line.
   for (ByteRange& run : runs) {
     const ByteRange limit = run.widened(kLineBytes).within(range);
-    run.begin -= std::min(kWord - 1, run.begin - limit.begin);
-    run.end += std::min(kWord - 1, limit.end - run.end);
+    run.begin -= std::min(kDoubtfulRun - 1, run.begin - limit.begin);
+    run.end += std::min(kDoubtfulRun - 1, limit.end - run.end);
   }
   return runs;
 }

@@ -8,6 +8,9 @@
 // Finds stores by comparing a page with what it held before. Offsets count from the page's start.
 namespace mlasim {
 
+/// Fewer unchanged bytes in a row than this may have been stored with the values that they held.
+inline constexpr std::uint64_t kDoubtfulRun = 8;
+
 /// Where two copies of a page differ. Exact up to 32 runs; later ones swallow gaps under 8 bytes.
 std::vector<ByteRange> changed_bytes(const std::byte* now, const std::byte* before,
                                      ByteRange range);

@@ -278,6 +278,18 @@ void CheckedBuffer::settle() {
   }
 }
 
+std::vector<ByteRange> CheckedBuffer::doubtful_bytes(std::uint64_t page) const {
+  std::vector<ByteRange> gaps;
+  state_.dirty.for_each(page_at(page), [&](ByteRange lines, auto) {
+    state_.stale.for_each(lines, [&](ByteRange gap, auto&) {
+      if (gap.size() < kDoubtfulRun) {
+        gaps.push_back(from(page, gap));
+      }
+    });
+  });
+  return gaps;
+}
+
 void CheckedBuffer::close_pages(ByteRange range) {
   ByteRange closed{~0ULL, 0};
   for (auto open = writable_.lower_bound(round_down(range.begin, kPageBytes));
@@ -295,6 +307,7 @@ void CheckedBuffer::close_pages(ByteRange range) {
       fresh.begin = part.end;
     });
     record_stores(page, changed_bytes(bytes, before, fresh));
+    record_stores(page, doubtful_bytes(page));
     closed = {std::min(closed.begin, page), page + kPageBytes};
   }
   protect(closed);

@@ -75,6 +75,8 @@ private:
   /// The parts of `range` that may hold a store which no trap has seen. The caller deals with them.
   std::vector<ByteRange> take_unguarded(ByteRange range);
   void record_stores(std::uint64_t page, const std::vector<ByteRange>& runs);
+  /// Short stale gaps in the dirty lines of a page that was open: stores of the marker's own value.
+  [[nodiscard]] std::vector<ByteRange> doubtful_bytes(std::uint64_t page) const;
   void find_stores(ByteRange range);
   void protect(ByteRange range);
 

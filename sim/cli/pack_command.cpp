@@ -64,7 +64,7 @@ public:
     add("stddev", text(stddev_, "A,B,C"), "what the difference is divided by");
     add("shape", list(shapes_, "INPUT=N,C,H,W"), "fixes the open axes of an input");
     add("layout", text(layout_, "nchw|nhwc"),
-        "the ONNX file's order for images (nchw, unless its first image ends in 1 to 4 channels)");
+        "the ONNX file's order for images (as its first convolution suggests)");
     add("batch", text(batch_, "N"), "the batch size (the file's own, or 1)");
     add("name", text(name_, "NAME"), "the model's name (the archive's)");
     add("mla-cycles", text(cycles_, "N"), "measured cycles for a frame, in place of an estimate");

@@ -113,6 +113,20 @@ TEST_F(TwinTest, SeesOnlyWhatSurvivesQuantisation) {
   expect_near(run_route(route, {bytes_of(Floats{-3, 0.5, 1.7})}).at(0), {0, 0.5, 1}, 0.01);
 }
 
+TEST(Outline, TakesTheAxisOrderFromTheFirstConvolution) {
+  const auto pushed_shape = [](const Shape& shape, bool transposed) {
+    OnnxWriter net;
+    std::string x = net.input("x", shape);
+    if (transposed) {
+      x = net.node("Transpose", {x}, {{"perm", OnnxWriter::Ints{0, 3, 1, 2}}});
+    }
+    net.output(net.node("Conv", {x, net.weights({1, 10, 1, 1}, std::vector<float>(10))}));
+    return outline_of(*parse_onnx(net.bytes(), "net"), "net", {}).inputs.at(0).shape;
+  };
+  EXPECT_EQ(pushed_shape({1, 10, 50, 1}, false), (Shape{1, 50, 1, 10}));
+  EXPECT_EQ(pushed_shape({1, 6, 7, 10}, true), (Shape{1, 6, 7, 10}));
+}
+
 TEST_F(TwinTest, TellsACubeOfNhwcFromOneOfNchw) {
   net_.output(net_.node("Mul", {net_.input("x", {1, 2, 2, 2}), net_.weights({2}, {1, -1})}));
   const Bytes ones = bytes_of(Floats(8, 1));

@@ -7,6 +7,7 @@
 #include "firmware_stubs/memory/byte_range.h"
 #include "runtime/support/random.h"
 #include "sim/checker/buffer_state.h"
+#include "sim/checker/changed_bytes.h"
 #include "tests/sim/checker/checker_bench.h"
 #include "tests/support/test_support.h"
 
@@ -54,6 +55,23 @@ TEST_F(Mapped, OverwritingAStaleBufferIsCleanAndSeldomTrapped) {
   }
   EXPECT_EQ(found(), Kinds{});
   EXPECT_LE(traps, 5000);
+}
+
+TEST_F(Mapped, OverwritingOneChannelAtATimeIsCleanWhateverTheValues) {
+  constexpr std::uint64_t kSize = 16 * kPageBytes;
+  constexpr std::uint64_t kChannels = 3;
+  make_stale(0, kSize);
+  std::vector<std::byte> values(kSize);
+  for (std::uint64_t channel = 0; channel < kChannels; ++channel) {
+    for (std::uint64_t at = channel; at < kSize; at += kChannels) {
+      // The hardest value to see, on the byte that starts a line.
+      const bool hidden = at % kLineBytes == 0;
+      bytes[at] = values[at] = hidden ? marker_page()[at % kPageBytes] : std::byte{0};
+    }
+  }
+  memory.flush(whole);
+  EXPECT_EQ(std::memcmp(device_read(whole).data(), values.data(), kSize), 0);
+  EXPECT_EQ(found(), Kinds{});
 }
 
 TEST_F(Mapped, AnOverwriteThatStopsInsideALineClobbersItsRest) {

@@ -195,7 +195,7 @@ mlasim::FrameTensor Intake::take(Tensor& tensor, std::size_t index, PushedAs for
         "Create it with TensorMemory::EV74, or set SIMA_ALLOW_INPUTSTREAM_CPU_TO_EV74_COPY=1.");
   }
   if (on_host && !copied && !planned_.consumers.empty() && form != PushedAs::Trial) {
-    late_reads_.watch(taken, tensor.storage, push, site);
+    late_reads_.watch(taken, tensor, push, site);
   }
   if (taken.buffer || !planned_.reaches_output) {
     release_storage(std::move(tensor.storage));

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "runtime/neat/src/run/api_call.h"
+#include "runtime/neat/src/tensor/packing.h"
 
 namespace simaai::neat::internal {
 namespace {
@@ -13,15 +14,25 @@ namespace {
 /// Assumed: less than that wake-up and a small copy take together.
 constexpr mlasim::Duration kRaceWindow = std::chrono::microseconds(20);
 
+/// Where the elements lie end to end, so that a comparison needs no copy; or null.
+const std::byte* packed_start(const Tensor& tensor) {
+  const TensorBuffer& storage = *tensor.storage;
+  return storage.data != nullptr && !storage.map_fn && tensor.is_dense() &&
+                 mlasim::is_packed(tensor)
+             ? static_cast<const std::byte*>(storage.data) + tensor.byte_offset
+             : nullptr;
+}
+
 } // namespace
 
 class LateReads::Watched final : public mlasim::HostTensor,
                                  public std::enable_shared_from_this<Watched> {
 public:
-  Watched(const mlasim::FrameTensor& tensor, std::shared_ptr<TensorBuffer> storage,
-          std::uint64_t number, mlasim::Site site, std::uint32_t queue_depth)
-      : push(number), live_(tensor.host), storage_(std::move(storage)), desc_(tensor.desc),
-        bytes_(tensor.bytes), as_pushed_(read_live()), site_(site), queue_depth_(queue_depth) {}
+  Watched(const mlasim::FrameTensor& tensor, const Tensor& source, std::uint64_t number,
+          mlasim::Site site, std::uint32_t queue_depth)
+      : push(number), live_(tensor.host), storage_(source.storage), packed_(packed_start(source)),
+        desc_(tensor.desc), bytes_(tensor.bytes), as_pushed_(read_live()), site_(site),
+        queue_depth_(queue_depth) {}
   Watched(const Watched&) = delete;
   Watched& operator=(const Watched&) = delete;
   ~Watched() override { let_go(); }
@@ -40,7 +51,7 @@ public:
   /// The last look: from now on the memory is the program's again.
   void settle() const {
     if (live_) {
-      compare(read_live().get());
+      compare(packed_ != nullptr ? packed_ : read_live().get());
       let_go();
     }
   }
@@ -85,6 +96,7 @@ private:
 
   mutable std::shared_ptr<const mlasim::HostTensor> live_;
   mutable std::shared_ptr<TensorBuffer> storage_;
+  const std::byte* packed_;
   mutable bool reported_ = false;
   std::shared_ptr<const mlasim::TensorDesc> desc_;
   std::size_t bytes_;
@@ -93,10 +105,9 @@ private:
   std::uint32_t queue_depth_;
 };
 
-void LateReads::watch(mlasim::FrameTensor& tensor, std::shared_ptr<TensorBuffer> storage,
-                      std::uint64_t push, mlasim::Site site) {
-  const auto watched =
-      std::make_shared<Watched>(tensor, std::move(storage), push, site, queue_depth_);
+void LateReads::watch(mlasim::FrameTensor& tensor, const Tensor& source, std::uint64_t push,
+                      mlasim::Site site) {
+  const auto watched = std::make_shared<Watched>(tensor, source, push, site, queue_depth_);
   watched_.push_back(watched);
   tensor.host = watched;
 }

@@ -4,7 +4,7 @@
 #include <deque>
 #include <memory>
 
-#include "pipeline/TensorStorage.h"
+#include "pipeline/TensorCore.h"
 #include "runtime/engine/frame.h"
 
 namespace simaai::neat::internal {
@@ -20,8 +20,8 @@ public:
   /// `queue_depth` is the input queue's; 0 is unbounded.
   explicit LateReads(std::uint32_t queue_depth) : queue_depth_(queue_depth) {}
 
-  /// Replaces `tensor.host`, which reads from `storage`. `push` counts the accepted pushes before.
-  void watch(mlasim::FrameTensor& tensor, std::shared_ptr<TensorBuffer> storage, std::uint64_t push,
+  /// Replaces `tensor.host`, which reads from `source`. `push` counts the accepted pushes before.
+  void watch(mlasim::FrameTensor& tensor, const Tensor& source, std::uint64_t push,
              mlasim::Site site);
 
   void begin_push(std::uint64_t push);
