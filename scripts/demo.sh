@@ -4,4 +4,4 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 scripts/build.sh
-build/bin/mlasim run "$@" -- build/bin/demo build/models/demo_model.tar.gz
+build/bin/mlasim run "$@" -- build/bin/demo build/models/stripes.tar.gz
