@@ -168,7 +168,9 @@ private:
       neat::Sample sample;
       neat::PullError error;
       const bool was_stopped = stopped_;
-      const int timeout_ms = random.below(4) == 0 ? static_cast<int>(random.below(3)) : -1;
+      // A time-out before the other branch's first pull would be a finding about the program.
+      const bool impatient = random.below(4) == 0 && delivered_.size() == outputs_.size();
+      const int timeout_ms = impatient ? static_cast<int>(random.below(3)) : -1;
       const neat::PullStatus status = run_.pull(output, timeout_ms, sample, &error);
       if (status == neat::PullStatus::Error) {
         return fail(error.code, error.message);
