@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <utility>
 
+#include "firmware_stubs/drivers/cpu_prices.h"
 #include "firmware_stubs/drivers/device_firmware.h"
 #include "firmware_stubs/drivers/faults.h"
 #include "firmware_stubs/drivers/jitter.h"
@@ -38,7 +39,7 @@ public:
   DriverStack(const Platform& platform, const ChipOptions& options, ChipMemory& memory,
               EventStream& events, Names& names)
       : platform_(platform), computes_values_(options.computes_values), memory_(memory),
-        events_(events), names_(names), faults_(options.faults),
+        events_(events), names_(names), faults_(options.faults), cpu_prices_(platform.a65),
         jitter_(options.seed, platform.jitter),
         devices_(memory, events, cvu_resources(platform), options.computes_values),
         programs_(std::make_shared<ProgramTable>(platform, memory)), soc_(platform, *this, events),
@@ -87,7 +88,7 @@ public:
     Ticket& ticket = new_ticket(job.tag, job.stream, job.priority);
     ticket.job = &job;
     ticket.times = {.job = &job, .submitted = clock_.now()};
-    ticket.on_unit = demand_of(job, cost);
+    set_demand(ticket.on_unit, job, cost);
     ticket.fault = faults_.next_job(unit);
     if (ticket.fault == Fault::Hang || ticket.fault == Fault::Late) {
       // A hung unit is reset at the time-out. A late one ends halfway to it.
@@ -163,8 +164,8 @@ private:
     return ticket;
   }
 
-  Demand demand_of(const Job& job, const JobCost& cost) {
-    Demand demand = cost.demand;
+  void set_demand(Demand& demand, const Job& job, const JobCost& cost) {
+    demand = cost.demand;
     if (cost.measured && job.time_scale != 1) {
       scale_work(demand, job.time_scale);
     }
@@ -174,10 +175,12 @@ private:
         demand.fetch.bytes += input.region.size;
       }
     }
-    demand.fetch.memory = job.inputs.empty() ? MemoryKind::Dram : memory_of(job.inputs[0].region);
-    demand.beside.memory = memory_of(job.output);
+    // Few runs use the on-chip memory, and the others are spared two look-ups for each job.
+    if (memory_.peak_bytes(Heap::OnChip) != 0) {
+      demand.fetch.memory = job.inputs.empty() ? MemoryKind::Dram : memory_of(job.inputs[0].region);
+      demand.beside.memory = memory_of(job.output);
+    }
     jitter_.vary(demand, job.tag.frame);
-    return demand;
   }
 
   [[nodiscard]] MemoryKind memory_of(const Region& region) const {
@@ -195,7 +198,7 @@ private:
   void begin_on_a65(Ticket& ticket, Ticket::Step step, const CpuWork& work, Duration driver_work,
                     Duration delay) {
     ticket.step = step;
-    ticket.demand = price_cpu_work(work, driver_work, platform_.a65);
+    ticket.demand = cpu_prices_.demand_of(work, driver_work);
     jitter_.vary(ticket.demand, ticket.tag.frame);
     ticket.declared_left = work.fixed;
     run_slice(ticket, delay);
@@ -255,6 +258,7 @@ private:
   EventStream& events_;
   Names& names_;
   FaultPlan faults_;
+  CpuPrices cpu_prices_;
   Jitter jitter_;
   DeviceFirmware devices_;
   std::shared_ptr<ProgramTable> programs_;

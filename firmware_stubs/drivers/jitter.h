@@ -19,18 +19,21 @@ public:
       : seed_(seed), bound_(seed == 0 ? 0 : bound), pieces_(seed, kPurpose) {}
 
   void vary(Demand& demand, FrameId frame) {
-    if (bound_ == 0) {
-      return;
+    if (bound_ != 0) {
+      scale_work(demand, next_factor(frame));
     }
-    // Independent draws average out along a route, so half the frames are slow or fast throughout.
-    Random whole_frame(seed_, kPurpose + frame + 1);
-    const bool as_one = frame != 0 && whole_frame.below(2) == 0;
-    const double draw = (as_one ? whole_frame : pieces_).fraction();
-    scale_work(demand, 1 + bound_ * (2 * draw - 1));
   }
 
 private:
   static constexpr std::uint64_t kPurpose = 0x6A69'7474'0000'0000;
+
+  double next_factor(FrameId frame) {
+    // Independent draws average out along a route, so half the frames are slow or fast throughout.
+    Random whole_frame(seed_, kPurpose + frame + 1);
+    const bool as_one = frame != 0 && whole_frame.below(2) == 0;
+    const double draw = (as_one ? whole_frame : pieces_).fraction();
+    return 1 + bound_ * (2 * draw - 1);
+  }
 
   std::uint64_t seed_;
   double bound_;

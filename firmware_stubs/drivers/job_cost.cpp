@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <limits>
 
+#include "firmware_stubs/drivers/cpu_prices.h"
 #include "models/soc.h"
 #include "runtime/support/input_error.h"
 
@@ -103,7 +104,7 @@ CvuCycles cvu_cycles(const Op& op, const Platform::Cvu& cvu) {
 }
 
 double a65_ns(const Op& op, const Platform::A65& a65) {
-  const double slowness = kReferenceA65Mhz / a65.clock_mhz;
+  const double slowness = a65_slowdown(a65);
   const double elements = std::max(elements_of(op.inputs), elements_of(op.outputs));
   switch (op.kind) {
   case OpKind::Copy:
@@ -248,20 +249,6 @@ JobCost price_job(const JobProgram& program, const StageTime* calibration,
   cost.demand.fetch.bytes = fetches_first ? read : 0;
   cost.demand.beside.bytes = fetches_first ? written : read + written;
   return cost;
-}
-
-Demand price_cpu_work(const CpuWork& work, Duration driver_work, const Platform::A65& a65) {
-  const Duration computing =
-      driver_work + a65.call * work.calls + a65.handoff * work.handoffs + a65.tensor * work.tensors;
-  double time = count_of(computing) * (kReferenceA65Mhz / a65.clock_mhz);
-  if ((work.copy_bytes | work.flush_bytes | work.invalidate_bytes) != 0) {
-    time += static_cast<double>(work.copy_bytes) / a65.copy_gbps +
-            static_cast<double>(work.flush_bytes) / a65.flush_gbps +
-            static_cast<double>(work.invalidate_bytes) / a65.invalidate_gbps;
-  }
-  // What a copy writes reaches DRAM once, whether it is evicted or flushed.
-  return {.busy = nanoseconds(time),
-          .beside = {work.copy_bytes + std::max(work.copy_bytes, work.flush_bytes)}};
 }
 
 CvuResources cvu_resources(const Platform& platform) {

@@ -20,9 +20,6 @@ struct JobCost {
 JobCost price_job(const JobProgram& program, const StageTime* calibration,
                   const Platform& platform);
 
-/// One A65 core's time and traffic, `work.fixed` aside.
-Demand price_cpu_work(const CpuWork& work, Duration driver_work, const Platform::A65& a65);
-
 CvuResources cvu_resources(const Platform& platform);
 
 } // namespace mlasim

@@ -199,6 +199,7 @@ JobStage::Ticket& JobStage::next_ticket() {
     fresh.job.program = &program_;
     fresh.job.priority = priority_;
     fresh.job.inputs.resize(program_.inputs.size());
+    fresh.job.done = [this, &fresh] { on_interrupt_handled(fresh); };
     spare_.push_back(&fresh);
   }
   Ticket& ticket = *spare_.back();
@@ -210,12 +211,12 @@ JobStage::Ticket& JobStage::next_ticket() {
 void JobStage::submit(Ticket& ticket) {
   ticket.frame = std::move(next_);
   const Frame& frame = *ticket.frame;
-  ticket.output = pool_->lend(frame.id);
+  std::shared_ptr<Buffer> output = pool_->lend(frame.id);
   ticket.submitted = core().clock.now();
   ticket.finished = false;
 
   Job& job = ticket.job;
-  job.output = ticket.output->region();
+  job.output = output->region();
   job.source_width = frame.source_width;
   job.source_height = frame.source_height;
   job.tag = {name(), frame.id};
@@ -240,24 +241,32 @@ void JobStage::submit(Ticket& ticket) {
   } else if (!defer_invalidate_) {
     job.after.invalidate_bytes = job.output.size;
   }
+  ticket.output = std::move(output);
   core().expect_completion();
   if (frame.measured && node_ < frame.measured->size()) {
     submit_as_measured(ticket, (*frame.measured)[node_]);
     return;
   }
   job.time_scale = 1;
-  job.done = [this, &ticket] { on_job_done(ticket); };
+  ticket.delay_after.reset();
   core().driver.submit(job);
 }
 
 void JobStage::submit_as_measured(Ticket& ticket, const MeasuredStep& step) {
   Clock& clock = core().clock;
   ticket.job.time_scale = step.time_scale;
-  ticket.job.done = [this, &ticket, &clock, after = step.after] {
-    clock.at(later_by(clock.now(), after), [this, &ticket] { on_job_done(ticket); });
-  };
+  ticket.delay_after = step.after;
   clock.at(later_by(clock.now(), step.before),
            [this, &ticket] { core().driver.submit(ticket.job); });
+}
+
+void JobStage::on_interrupt_handled(Ticket& ticket) {
+  if (ticket.delay_after) {
+    Clock& clock = core().clock;
+    clock.at(later_by(clock.now(), *ticket.delay_after), [this, &ticket] { on_job_done(ticket); });
+  } else {
+    on_job_done(ticket);
+  }
 }
 
 void JobStage::maintain_output(Buffer& output) const {
@@ -298,13 +307,14 @@ void JobStage::on_job_done(Ticket& ticket) {
 
 void JobStage::replace_tensors(Ticket& ticket) {
   Frame& frame = *ticket.frame;
+  frame.tensors.swap(replaced_);
   for (const Result& result : results_) {
-    FrameTensor& tensor = scratch_.emplace_back();
+    FrameTensor& tensor = frame.tensors.emplace_back();
     tensor.desc = result.desc;
     tensor.bytes = result.bytes;
     tensor.offset = result.offset;
     if (result.input) {
-      const FrameTensor& source = frame.tensors[*result.input];
+      const FrameTensor& source = replaced_[*result.input];
       tensor.buffer = source.buffer;
       tensor.flight = source.flight;
       tensor.offset += source.offset;
@@ -312,8 +322,7 @@ void JobStage::replace_tensors(Ticket& ticket) {
       tensor.buffer = ticket.output;
     }
   }
-  frame.tensors.swap(scratch_);
-  scratch_.clear();
+  replaced_.clear();
   frame.parts.clear();
   frame.processed = true;
 }

@@ -51,6 +51,7 @@ private:
     FramePtr frame;
     std::shared_ptr<Buffer> output;
     Time submitted{};
+    std::optional<Duration> delay_after; ///< Of a measured step.
     bool finished = false;
   };
 
@@ -60,6 +61,7 @@ private:
   Ticket& next_ticket();
   void submit(Ticket& ticket);
   void submit_as_measured(Ticket& ticket, const MeasuredStep& step);
+  void on_interrupt_handled(Ticket& ticket);
   void on_job_done(Ticket& ticket);
   void maintain_output(Buffer& output) const;
   void replace_tensors(Ticket& ticket);
@@ -84,7 +86,7 @@ private:
   std::deque<Ticket> tickets_;
   std::vector<Ticket*> spare_;
   Ring<Ticket*> in_order_;
-  std::vector<FrameTensor> scratch_;
+  std::vector<FrameTensor> replaced_; ///< Kept for its capacity.
   Duration longest_job_{};
 };
 

@@ -19,11 +19,12 @@ public:
 
   /// The place must not be waiting already.
   void add(std::uint32_t place) {
-    const Turn turn{served_.first + (place <= served_.second ? 1 : 0), place};
-    if (next_) {
-      later_.push(std::max(turn, *next_));
+    const std::uint64_t round = served_.first + (place <= served_.second ? 1 : 0);
+    if (empty()) {
+      next_.emplace(round, place);
+    } else {
+      line_up({round, place});
     }
-    next_ = next_ ? std::min(turn, *next_) : turn;
   }
 
   void pop() {
@@ -37,6 +38,11 @@ public:
 
 private:
   using Turn = std::pair<std::uint64_t, std::uint32_t>; ///< The round, and the place.
+
+  [[gnu::noinline]] void line_up(Turn turn) {
+    later_.push(std::max(turn, *next_));
+    next_ = std::min(turn, *next_);
+  }
 
   Turn served_{0, ~0U};
   std::optional<Turn> next_; ///< Outside the heap, which a lone place then never touches.

@@ -115,7 +115,7 @@ inline void Statistics::on_job(const JobFinished& event) {
 inline void Statistics::on_level(const LevelChanged& event) {
   Level& level = (event.kind == LevelChanged::Kind::Pool ? pools_ : queues_)[event.name];
   const Time now = clock_.now();
-  if (level.level != 0 && pushed_) {
+  if (level.level != 0 && level.since != now && pushed_) {
     level.level_ns += static_cast<double>((now - clipped(level.since)).count()) * level.level;
   }
   level.since = now;

@@ -5,13 +5,15 @@ set -eu
 mlasim=${1:?usage: run.sh BUILD_DIR}/bin/mlasim
 here=$(dirname "$0")
 
-# Prints the frames, the CPU seconds and the peak KiB of a run with these options.
+# Prints the frames, the CPU seconds and the peak KiB of a scenario with these options.
 measure() {
-  env time -f 'cost %U %S %M' "$mlasim" sim "$here/../../../traces/scenarios/async_against_sync.yaml" \
-    "$@" 2>&1 | awk '$1 == "frames" { frames = $2 } $1 == "cost" { print frames, $2 + $3, $4 }'
+  scenario=$here/../../../traces/scenarios/$1.yaml
+  shift
+  env time -f 'cost %U %S %M' "$mlasim" sim "$scenario" "$@" 2>&1 |
+    awk '$1 == "frames" { frames = $2 } $1 == "cost" { print frames, $2 + $3, $4 }'
 }
 
-long=$(measure --set duration=1000s)
+long=$(measure async_against_sync --set duration=1000s)
 for model in pools queues; do
   peer=$("${PYTHON:-python3}" "$here/simpy_route.py" "$model" 60)
   echo "$long $peer $model" | awk '{
@@ -19,12 +21,21 @@ for model in pools queues; do
       $1 / $2, 1000 / $2, $5, $4, $1 / $2 / $4 }'
 done
 
-echo "$(measure --set duration=100s) $long" | awk '{
+echo "$(measure async_against_sync --set duration=100s) $long" | awk '{
   printf "Ten times the frames: %.2f s against %.2f s, ratio %.1f, target 10; %d KiB against %d KiB\n",
     $5, $2, $5 / $2, $6, $3 }'
 
-streams() {
-  measure --set duration=400s --set streams.batch.fps=2 --set "streams.batch.count=$1"
+apart() {
+  measure async_against_sync --set duration=2000s --set streams.batch.fps=2 \
+    --set "streams.batch.count=$1"
 }
-echo "$(streams 50) $(streams 500)" | awk '{
-  printf "Ten times the streams: %.2f s against %.2f s, ratio %.1f, target 10\n", $5, $2, $5 / $2 }'
+together() {
+  measure 48_cameras --set duration=4000s --set streams.camera.fps=1 --set "streams.camera.count=$1"
+}
+compare_streams() {
+  echo "$2 $3" | awk -v how="$1" '{
+    printf "Ten times the streams, %s: %.2f s against %.2f s, ratio %.1f, target 10\n",
+      how, $5, $2, $5 / $2 }'
+}
+compare_streams "each in its own Run" "$(apart 50)" "$(apart 500)"
+compare_streams "into one consumer" "$(together 48)" "$(together 480)"

@@ -26,6 +26,7 @@ public:
     if (request.size > capacity_bytes(request.heap)) {
       return 0;
     }
+    allocated_.at(static_cast<std::size_t>(request.heap)) += request.size;
     live[++last_] = {request.heap, std::vector<std::byte>(holds_bytes ? request.size : 0)};
     return last_;
   }
@@ -45,7 +46,7 @@ public:
     return access(region, true);
   }
   [[nodiscard]] Heap heap_of(BufferId buffer) const override { return live.at(buffer).first; }
-  [[nodiscard]] std::uint64_t peak_bytes(Heap /*heap*/) const override { return 0; }
+  [[nodiscard]] std::uint64_t peak_bytes(Heap heap) const override { return allocated_.at(static_cast<std::size_t>(heap)); }
   [[nodiscard]] std::uint64_t capacity_bytes(Heap /*heap*/) const override { return 1U << 30U; }
 
   bool holds_bytes = false;
@@ -60,6 +61,7 @@ private:
                        : std::span<std::byte>{};
   }
 
+  std::array<std::uint64_t, 3> allocated_{}; ///< By heap.
   BufferId last_ = 0;
 };
 

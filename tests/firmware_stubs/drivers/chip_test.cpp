@@ -64,6 +64,24 @@ TEST(Clock, RunsWhatIsDueAtTheLimitAndPausesBeforeIt) {
   EXPECT_EQ(fired, 1);
 }
 
+TEST(Clock, KeepsOrderAmongModulesOverManyQuanta) {
+  ChipBench bench(frictionless({}));
+  Clock& clock = bench.chip->clock();
+  std::vector<Time> expected;
+  std::vector<Time> seen;
+  const auto note = [&] { seen.push_back(clock.now()); };
+  for (Time start = 0s; start < 1s; start += 2500us) {
+    clock.at(start, [&] { bench.chip->run_on_cpu({.fixed = 1ms}, {}, note); });
+    clock.at(start + 1ms - 1ns, note);
+    clock.at(start + 1ms + 1ns, note);
+    expected.insert(expected.end(), {start + 1ms - 1ns, start + 1ms, start + 1ms + 1ns});
+  }
+  EXPECT_EQ(bench.chip->run(333ms), Chip::Halt::Reached);
+  EXPECT_EQ(bench.now(), 333ms);
+  EXPECT_EQ(bench.chip->run(), Chip::Halt::Idle);
+  EXPECT_EQ(seen, expected);
+}
+
 TEST(Clock, PassesOnACallbacksExceptionAndRunsOn) {
   ChipBench bench(load_platform());
   bool fired = false;
