@@ -118,8 +118,8 @@ void ComputeUnit::finish(Lane& lane) {
   Task& task = *std::exchange(lane.task, nullptr);
   const std::uint32_t held = lanes_for(task);
   for (std::uint32_t index = 0; index < held; ++index) {
-    events_.emit(UnitWorked{config_.unit, lane.index + index, task.tag, task.started,
-                            task.demand.on_cores});
+    events_.emit(
+        UnitWorked{config_.unit, lane.index + index, task.tag, task.started, task.demand.on_cores});
   }
   free_lanes_ += held;
   firmware_.on_end(config_.unit, task);

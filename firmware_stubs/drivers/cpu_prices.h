@@ -16,7 +16,8 @@ public:
   explicit CpuPrices(const Platform::A65& a65) : a65_(a65), slowdown_(a65_slowdown(a65)) {}
 
   /// Leaves out `work.fixed`.
-  [[nodiscard, gnu::always_inline]] Demand demand_of(const CpuWork& work, Duration driver_work) const {
+  [[nodiscard, gnu::always_inline]] Demand demand_of(const CpuWork& work,
+                                                     Duration driver_work) const {
     const Duration computing = driver_work + a65_.call * work.calls + a65_.handoff * work.handoffs +
                                a65_.tensor * work.tensors;
     double time = static_cast<double>(computing.count()) * slowdown_;

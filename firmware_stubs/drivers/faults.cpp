@@ -36,8 +36,8 @@ const Kind& kind_named(const std::string& name) {
     list += fmt::format("{}{}", names.empty() ? "" : ", ", each.name);
     names.emplace_back(each.name);
   }
-  throw InputError(
-      fmt::format("unknown kind; did you mean '{}'? The kinds are {}", nearest_word(name, names), list));
+  throw InputError(fmt::format("unknown kind; did you mean '{}'? The kinds are {}",
+                               nearest_word(name, names), list));
 }
 
 } // namespace

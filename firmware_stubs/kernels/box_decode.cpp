@@ -85,7 +85,8 @@ bool scores_are_logits(const std::vector<TensorIn>& heads, const std::vector<Gri
   if (name.find("prob") != std::string::npos) {
     return false;
   }
-  // Quantised probabilities may stray a little outside [0, 1]; a background cell's logit is far off.
+  // Quantised probabilities may stray a little outside [0, 1]; a background cell's logit is far
+  // off.
   return std::ranges::any_of(grids, [&](const Grid& grid) {
     for (std::int64_t i = 0; i < grid.rows * grid.columns * grid.classes; ++i) {
       if (std::abs(load_element<float>(heads[grid.scores].bytes.data(), i) - 0.5F) > 0.55F) {
@@ -172,8 +173,12 @@ Record record_of(const Box& box, float score, const PictureFit& fit, PictureSize
   };
   const std::int32_t x = pixel(fit.x, box.left, picture.width);
   const std::int32_t y = pixel(fit.y, box.top, picture.height);
-  return {x,     y,        pixel(fit.x, box.right, picture.width) - x,
-          pixel(fit.y, box.bottom, picture.height) - y, score, box.label};
+  return {x,
+          y,
+          pixel(fit.x, box.right, picture.width) - x,
+          pixel(fit.y, box.bottom, picture.height) - y,
+          score,
+          box.label};
 }
 
 } // namespace

@@ -112,23 +112,28 @@ HWY_INLINE void gather_vectors(Tag tag, const Byte*& from, std::int64_t step, By
   constexpr std::int64_t kGroups = kBytes / kGroupBytes<kPlanes>;
   const auto kept = VecFromMask(tag, LoadDup128(tag, kLanes) < Set(tag, channels));
   for (; count >= kGroups; count -= kGroups, from += kGroups * step, to += kBytes) {
-    const auto groups = change_planes<kPlanes, kToTiles>(tag, load_groups<kPlanes>(tag, from, step));
+    const auto groups =
+        change_planes<kPlanes, kToTiles>(tag, load_groups<kPlanes>(tag, from, step));
     StoreU(channels < kGroupChannels ? groups & kept : groups, tag, to);
   }
 }
 
 /// How many groups fill a vector.
-template <bool kPlanes> inline constexpr std::int64_t kSquareSide = HWY_MAX_BYTES / kGroupBytes<kPlanes>;
+template <bool kPlanes>
+inline constexpr std::int64_t kSquareSide = HWY_MAX_BYTES / kGroupBytes<kPlanes>;
 
 /// Transposes a square of groups, each line of which is a vector.
 template <bool kPlanes, bool kToTiles>
-HWY_INLINE void transpose_groups(const Byte* from, std::int64_t from_step, Byte* to, std::int64_t to_step) {
+HWY_INLINE void transpose_groups(const Byte* from, std::int64_t from_step, Byte* to,
+                                 std::int64_t to_step) {
   constexpr std::int64_t kSide = kSquareSide<kPlanes>;
   const hn::ScalableTag<std::uint64_t> words;
   const hn::ScalableTag<Byte> bytes;
-  const auto get = [&](std::int64_t line) HWY_ATTR { return BitCast(words, LoadU(bytes, from + line * from_step)); };
+  const auto get = [&](std::int64_t line)
+                       HWY_ATTR { return BitCast(words, LoadU(bytes, from + line * from_step)); };
   const auto put = [&](std::int64_t line, auto groups) HWY_ATTR {
-    StoreU(change_planes<kPlanes, kToTiles>(bytes, BitCast(bytes, groups)), bytes, to + line * to_step);
+    StoreU(change_planes<kPlanes, kToTiles>(bytes, BitCast(bytes, groups)), bytes,
+           to + line * to_step);
   };
   if constexpr (kSide == 1) {
     put(0, get(0));
@@ -143,8 +148,10 @@ HWY_INLINE void transpose_groups(const Byte* from, std::int64_t from_step, Byte*
       put(line + 1, OddEvenBlocks(odd, SwapAdjacentBlocks(even)));
     };
     const std::array lines{get(0), get(1), get(2), get(3)};
-    put_pair(0, ConcatLowerLower(words, lines[2], lines[0]), ConcatLowerLower(words, lines[3], lines[1]));
-    put_pair(2, ConcatUpperUpper(words, lines[2], lines[0]), ConcatUpperUpper(words, lines[3], lines[1]));
+    put_pair(0, ConcatLowerLower(words, lines[2], lines[0]),
+             ConcatLowerLower(words, lines[3], lines[1]));
+    put_pair(2, ConcatUpperUpper(words, lines[2], lines[0]),
+             ConcatUpperUpper(words, lines[3], lines[1]));
   }
 }
 
@@ -153,7 +160,8 @@ HWY_INLINE void transpose_groups(const Byte* from, std::int64_t from_step, Byte*
 template <bool kPlanes> inline constexpr std::int64_t kSquareSide = 1;
 
 template <bool kPlanes, bool kToTiles>
-HWY_INLINE void transpose_groups(const Byte* from, std::int64_t /*from_step*/, Byte* to, std::int64_t /*to_step*/) {
+HWY_INLINE void transpose_groups(const Byte* from, std::int64_t /*from_step*/, Byte* to,
+                                 std::int64_t /*to_step*/) {
   if constexpr (!kPlanes) {
     std::memcpy(to, from, kGroupChannels);
   } else if constexpr (kToTiles) {

@@ -52,8 +52,8 @@ void check_apart(const Operand& input, const Operand& output) {
 void check_quantization(const TensorDesc& codes) {
   const std::size_t count = codes.quantization.size();
   if (count > 1 && count != static_cast<std::size_t>(as_nhwc(codes.shape)[3])) {
-    throw InputError(fmt::format("{} has {} scales, not one or one for each channel",
-                                 describe(codes), count));
+    throw InputError(
+        fmt::format("{} has {} scales, not one or one for each channel", describe(codes), count));
   }
   for (const Quantization& channel : codes.quantization) {
     const bool scale_fits = channel.scale >= std::numeric_limits<float>::min() &&

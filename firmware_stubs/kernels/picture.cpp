@@ -9,7 +9,9 @@ namespace mlasim {
 namespace {
 
 constexpr int kColourBits = 16;
-constexpr int fixed(double factor) { return (static_cast<int>(factor * (2 << kColourBits)) + 1) / 2; }
+constexpr int fixed(double factor) {
+  return (static_cast<int>(factor * (2 << kColourBits)) + 1) / 2;
+}
 
 // ITU-R BT.601. Stored luma spans 16 to 235, and chroma 16 to 240.
 constexpr double kRedLuma = 0.299;
@@ -143,7 +145,8 @@ void resize_picture(Picture& source, std::span<std::uint8_t> target, PictureSize
   const std::vector<Tap> rows = make_taps(fit.y, source.size().height, size.height, params.filter);
   const std::int64_t channels = source.channels();
   const std::size_t length = columns.size() * channels;
-  const bool same_size = fit.x.scaled == source.size().width && fit.y.scaled == source.size().height;
+  const bool same_size =
+      fit.x.scaled == source.size().width && fit.y.scaled == source.size().height;
   std::ranges::fill(target, params.pad_value);
 
   // A tap's two rows are neighbours, so their parity picks their place here.

@@ -16,8 +16,8 @@ std::vector<std::int64_t> cells_of(TensorIn coordinates, TensorIn count, std::in
   const auto used = load_element<std::int32_t>(count.bytes.data(), 0);
   const auto capacity = static_cast<std::int64_t>(coordinates.desc.elements() / 2);
   if (used < 0 || used > capacity) {
-    throw BadData(fmt::format("the pillar count is {}, and the inputs hold 0 to {} pillars", used,
-                              capacity));
+    throw BadData(
+        fmt::format("the pillar count is {}, and the inputs hold 0 to {} pillars", used, capacity));
   }
   std::vector<std::int64_t> cells(used);
   for (std::size_t pillar = 0; pillar < cells.size(); ++pillar) {
@@ -39,11 +39,10 @@ void warn_of_shared_cells(const std::vector<std::int64_t>& cells, std::int64_t r
   for (std::size_t pillar = 0; pillar < cells.size(); ++pillar) {
     const std::int64_t cell = cells[pillar];
     if (taken[cell]) {
-      warnings.push_back(
-          fmt::format("pillars {} and {} both lie at row {}, column {}; the last pillar of a cell "
-                      "wins here, which a board may not promise",
-                      std::ranges::find(cells, cell) - cells.begin(), pillar, cell / columns,
-                      cell % columns));
+      warnings.push_back(fmt::format(
+          "pillars {} and {} both lie at row {}, column {}; the last pillar of a cell "
+          "wins here, which a board may not promise",
+          std::ranges::find(cells, cell) - cells.begin(), pillar, cell / columns, cell % columns));
       return;
     }
     taken[cell] = true;
@@ -59,9 +58,9 @@ void check_pillar_scatter(const TensorDesc& features, const TensorDesc& coordina
   const bool bf16 = features.dtype == DType::BFloat16;
   if ((!bf16 && features.dtype != DType::Int8) || features.tiling || channels == 0 ||
       channels % kGroupChannels != 0) {
-    throw InputError(fmt::format(
-        "the features are {}, not dense INT8 or BF16 with a multiple of 16 channels",
-        describe(features)));
+    throw InputError(
+        fmt::format("the features are {}, not dense INT8 or BF16 with a multiple of 16 channels",
+                    describe(features)));
   }
   const std::uint64_t pillars = features.elements() / channels;
   if (coordinates.dtype != DType::Int32 || coordinates.tiling ||

@@ -57,7 +57,8 @@ DramMatrix::Traffic DramMatrix::traffic(const tiled::Subgroup::Move& move,
   if (rows * columns == 0) {
     return {};
   }
-  const Index run = std::max(std::min(rows, rows_.adjacent()), std::min(columns, columns_.adjacent()));
+  const Index run =
+      std::max(std::min(rows, rows_.adjacent()), std::min(columns, columns_.adjacent()));
   const Index beats =
       tiled::divide_up(rows * columns, run) * tiled::divide_up(run * element_size_, vector_bytes);
   return {static_cast<std::uint64_t>(rows * columns * element_size_),

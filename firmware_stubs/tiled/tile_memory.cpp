@@ -43,10 +43,10 @@ std::byte* TileMemory::first_byte(const tiled::TileRegion& region) {
   };
   if (!inside(region.row, region.rows, declared_->rows) ||
       !inside(region.column, region.columns, declared_->columns)) {
-    throw std::out_of_range(fmt::format(
-        "a part of {} x {} at ({}, {}) leaves the tile '{}' of {} x {}", region.rows,
-        region.columns, region.row, region.column, declared_->name, declared_->rows,
-        declared_->columns));
+    throw std::out_of_range(
+        fmt::format("a part of {} x {} at ({}, {}) leaves the tile '{}' of {} x {}", region.rows,
+                    region.columns, region.row, region.column, declared_->name, declared_->rows,
+                    declared_->columns));
   }
   const tiled::Index first = region.rows == 0 ? 0 : region.row * declared_->columns + region.column;
   return bytes_.data() + first * element_size_;

@@ -15,11 +15,11 @@ class EventStream {
 public:
   /// The listener must stay valid for as long as events are emitted.
   template <typename Event, typename Listener> void subscribe(Listener listener) {
-    channels_[channel_of<Event>()].push_back(
-        {[](const void* state, const void* event) {
-           (*static_cast<const Listener*>(state))(*static_cast<const Event*>(event));
-         },
-         std::make_shared<Listener>(std::move(listener))});
+    channels_[channel_of<Event>()].push_back({[](const void* state, const void* event) {
+                                                (*static_cast<const Listener*>(state))(
+                                                    *static_cast<const Event*>(event));
+                                              },
+                                              std::make_shared<Listener>(std::move(listener))});
   }
 
   /// Lets an emitter skip building an event that nobody wants.

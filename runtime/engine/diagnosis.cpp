@@ -97,7 +97,8 @@ void note_holders(const Core& core, const Holders& holders, std::vector<Finding:
 }
 
 template <typename Action>
-void for_each_starved_stage(const Core& core, const Stage& waiter, WaitEnd end, const Action& action) {
+void for_each_starved_stage(const Core& core, const Stage& waiter, WaitEnd end,
+                            const Action& action) {
   const Stages serving = stages_serving(waiter);
   for (const auto& stage : core.stages) {
     const auto* job = dynamic_cast<const JobStage*>(stage.get());
@@ -241,9 +242,10 @@ std::vector<Finding::Note> explain_endless_wait(const Core& core, const Stage& w
     return notes;
   }
   notes.push_back({describe_progress(core, waiter)});
-  for_each_starved_stage(core, waiter, WaitEnd::Deadlock, [&](const JobStage& /*stage*/, const Holders& holders) {
-    note_holders(core, holders, notes);
-  });
+  for_each_starved_stage(core, waiter, WaitEnd::Deadlock,
+                         [&](const JobStage& /*stage*/, const Holders& holders) {
+                           note_holders(core, holders, notes);
+                         });
   report_exhausted_pools(core, waiter, 0, WaitEnd::Deadlock);
   return notes;
 }
@@ -270,7 +272,8 @@ void audit_pools(const Core& core) {
   for (const auto& stage : core.stages) {
     if (const auto* job = dynamic_cast<const JobStage*>(stage.get())) {
       const std::size_t found =
-          find_holders(core, job->pool(), nullptr, WaitEnd::Deadlock).all.size() + job->buffers_being_written();
+          find_holders(core, job->pool(), nullptr, WaitEnd::Deadlock).all.size() +
+          job->buffers_being_written();
       if (found != job->pool().lent()) {
         report_broken_invariant(core,
                                 fmt::format("'{}' has lent {} buffers, but {} have a holder",

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <map>
+#include <memory>
 
 #include "runtime/engine/frame.h"
 #include "runtime/engine/pipeline_spec.h"
@@ -18,7 +18,7 @@ class FrameQueue {
 public:
   FrameQueue(EventStream& events, NameId name, const QueueSpec& spec)
       : events_(events), name_(name), spec_(spec),
- streams_(spec.per_stream ? std::make_unique<Streams>() : nullptr) {}
+        streams_(spec.per_stream ? std::make_unique<Streams>() : nullptr) {}
 
   [[nodiscard]] NameId name() const { return name_; }
   [[nodiscard]] const QueueSpec& spec() const { return spec_; }
@@ -33,7 +33,9 @@ public:
 
   /// The queue must not block. Returns the frame that overflow displaced or refused, if any.
   FramePtr put(FramePtr frame);
-  [[nodiscard]] const Frame& next() const { return *(streams_ ? streams_->next_lane() : shared_).front(); }
+  [[nodiscard]] const Frame& next() const {
+    return *(streams_ ? streams_->next_lane() : shared_).front();
+  }
   FramePtr take();
 
   void visit(const std::function<void(const Frame&)>& visitor) const;

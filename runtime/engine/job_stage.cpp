@@ -60,7 +60,8 @@ JobStage::JobStage(Pipeline::Core& core, NameId name, const JobSpec& spec, std::
     results_.push_back({.desc = std::make_shared<TensorDesc>(result.desc),
                         .bytes = result.desc.bytes(),
                         .offset = result.offset,
- .input = result.place == Operand::Place::Input ? std::optional(result.input) : std::nullopt});
+                        .input = result.place == Operand::Place::Input ? std::optional(result.input)
+                                                                       : std::nullopt});
   }
   pool_ = make_stage_pool(core, *this, name, pool_slots(spec.settings), program_.output_bytes);
   if (!pool_) {

@@ -15,7 +15,7 @@ struct Link {
   Stage& from;
   Stage& to;
   NameId stream = 0;
-  bool closed = false; ///< `from` will send no more.
+  bool closed = false;     ///< `from` will send no more.
   std::uint32_t place = 0; ///< Among the incoming links of `to`.
 };
 
@@ -49,7 +49,9 @@ protected:
   [[nodiscard]] Pipeline::Core& core() const { return core_; }
 
   /// The incoming link whose turn it is, or null if all are empty.
-  [[nodiscard]] Link* ready_link() const { return ready_.empty() ? nullptr : incoming[ready_.next()]; }
+  [[nodiscard]] Link* ready_link() const {
+    return ready_.empty() ? nullptr : incoming[ready_.next()];
+  }
   /// From the ready link, whose turn then passes.
   FramePtr take_next();
   /// No frame waits on an incoming link, and none will come.

@@ -95,7 +95,8 @@ long repeat_without_turn(GuestThread& self, const BlockedCall& call, bool intern
     while (!returned) {
       if (self.cancel_pending) {
         interrupt(self.host_id);
-      } else if (!internal || blocked_call_of(self.host_id).value_or(BlockedCall{-1}).number == call.number) {
+      } else if (!internal ||
+                 blocked_call_of(self.host_id).value_or(BlockedCall{-1}).number == call.number) {
         return false;
       }
       host_sleep(std::chrono::microseconds(10));

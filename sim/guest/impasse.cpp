@@ -156,7 +156,8 @@ Finding chip_threw() {
   try {
     throw;
   } catch (const std::exception& error) {
-    return {"runtime-invariant", Severity::Error, fmt::format("the chip stopped: {}", error.what())};
+    return {"runtime-invariant", Severity::Error,
+            fmt::format("the chip stopped: {}", error.what())};
   }
 }
 

@@ -32,7 +32,7 @@ struct Stretch {
   std::uint64_t calls = ~0ULL; ///< The scheduler's count, which stands still meanwhile.
   std::uint64_t ticks = 0;
   Duration cpu_at_start{};
-  Duration spun{}; ///< Simulated time that it has been put to sleep for.
+  Duration spun{};     ///< Simulated time that it has been put to sleep for.
   Duration overtime{}; ///< CPU time since patience ran out.
 };
 
@@ -142,7 +142,8 @@ void charge_overlong(GuestThread& self, Duration used) {
   Scheduler& scheduler = guest->scheduler();
   Duration span = first ? kTick : used;
   interrupted.stretch.overtime += span;
-  const Duration hastened = span * (1L << std::min<long>(interrupted.stretch.overtime / patience(), 30));
+  const Duration hastened =
+      span * (1L << std::min<long>(interrupted.stretch.overtime / patience(), 30));
   span = std::max(span, std::min(hastened, scheduler.next_deadline() - scheduler.now()));
   guest->driver().events().emit(ThreadDelayed{self.id, ThreadDelayed::Cause::Busy, span});
   suspend(self, {.kind = Wait::Kind::Delay, .deadline = guest->clock().after(span)});

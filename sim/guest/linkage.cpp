@@ -20,8 +20,9 @@ constinit std::array<CodeRange, 32> system_code{};
 
 const CodeRange* range_of(const void* address) {
   const auto place = reinterpret_cast<std::uintptr_t>(address);
-  const auto* found = std::ranges::find_if(
-      system_code, [&](const CodeRange& range) { return place >= range.start && place < range.end; });
+  const auto* found = std::ranges::find_if(system_code, [&](const CodeRange& range) {
+    return place >= range.start && place < range.end;
+  });
   return found == system_code.end() ? nullptr : found;
 }
 
@@ -48,7 +49,8 @@ bool starts_a_process(std::string_view function) {
 
 bool is_system_library(std::string_view path) {
   constexpr std::array<std::string_view, 11> kNames{
-      "/libc.so",  "/libstdc++", "/libgcc_s",    "/ld-linux",    "/libasan", "/liblsan", "/libubsan", "/libmlasim", "/libjemalloc", "/libtcmalloc", "linux-vdso"};
+      "/libc.so",  "/libstdc++", "/libgcc_s",    "/ld-linux",    "/libasan",  "/liblsan",
+      "/libubsan", "/libmlasim", "/libjemalloc", "/libtcmalloc", "linux-vdso"};
   return std::ranges::any_of(kNames, [&](auto name) { return path.find(name) != path.npos; });
 }
 
@@ -94,7 +96,9 @@ void locate_system_libraries() {
       if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
           is_system_library(object->dlpi_name) && used < system_code.size()) {
         const std::uintptr_t start = object->dlpi_addr + segment.p_vaddr;
-        system_code[used++] = {start, start + segment.p_memsz, std::string_view(object->dlpi_name).find("san.so") != std::string_view::npos};
+        system_code[used++] = {start, start + segment.p_memsz,
+                               std::string_view(object->dlpi_name).find("san.so") !=
+                                   std::string_view::npos};
       }
     }
     return 0;

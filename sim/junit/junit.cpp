@@ -83,9 +83,13 @@ std::string junit_xml(const Report& report, const std::string& summary) {
 
   const int status = report.program_status.value_or(0);
   const std::string own_failure =
-      status == 0 ? "" : fmt::format("      <failure type=\"exit-status\" message=\"exit status {}\"/>\n", status);
-  const std::string totals = fmt::format(R"(tests="{}" failures="{}" errors="0" time="{:.6f}")",
-                                         failures + 1, failures + (status != 0 ? 1 : 0), report.simulated_seconds);
+      status == 0
+          ? ""
+          : fmt::format("      <failure type=\"exit-status\" message=\"exit status {}\"/>\n",
+                        status);
+  const std::string totals =
+      fmt::format(R"(tests="{}" failures="{}" errors="0" time="{:.6f}")", failures + 1,
+                  failures + (status != 0 ? 1 : 0), report.simulated_seconds);
   return fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                      "<testsuites name=\"mlasim\" {0}>\n"
                      "  <testsuite name=\"{1}\" {0}>\n"
@@ -98,7 +102,8 @@ std::string junit_xml(const Report& report, const std::string& summary) {
                      "      <system-err>{6}</system-err>\n"
                      "    </testcase>\n{7}  </testsuite>\n</testsuites>\n",
                      totals, subject, escaped(report.platform), report.seed,
-                     report.simulated_seconds, escaped(summary), escaped(warnings), failed_cases, own_failure);
+                     report.simulated_seconds, escaped(summary), escaped(warnings), failed_cases,
+                     own_failure);
 }
 
 } // namespace mlasim

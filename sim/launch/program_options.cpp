@@ -101,8 +101,8 @@ TypedOptions options_in_environment() {
         .run()
         .options;
   } catch (const std::exception& error) {
-    throw InputError(
-        fmt::format("{}: {}; `mlasim run --help` lists the options", kOptionsVariable, error.what()));
+    throw InputError(fmt::format("{}: {}; `mlasim run --help` lists the options", kOptionsVariable,
+                                 error.what()));
   }
 }
 

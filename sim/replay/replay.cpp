@@ -129,8 +129,10 @@ bool has_tiled_kernel(const PipelineSpec& spec) {
 
 std::vector<std::string> caveats_of(const trace::Trace& recording) {
   std::vector<std::string> caveats = recording.header.notes;
-  if (std::ranges::any_of(recording.specs, [](const auto& spec) { return has_tiled_kernel(spec.second); })) {
-    caveats.emplace_back("A tiled kernel keeps its recorded time on the cores: cvu.* keys do not change it.");
+  if (std::ranges::any_of(recording.specs,
+                          [](const auto& spec) { return has_tiled_kernel(spec.second); })) {
+    caveats.emplace_back(
+        "A tiled kernel keeps its recorded time on the cores: cvu.* keys do not change it.");
   }
   if (!recording.end) {
     caveats.push_back(fmt::format("The trace is truncated: it was replayed up to its last whole "

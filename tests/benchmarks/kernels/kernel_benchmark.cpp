@@ -61,22 +61,25 @@ void compare(const std::string& name, void (*kernel)(TensorIn, TensorOut), const
              const TensorDesc& to) {
   const Buffer input(from.bytes());
   const Buffer output(to.bytes());
-  compare(name, std::max(from.bytes(), to.bytes()),
-          [&] { kernel({from, input.bytes}, {to, output.bytes}); });
+  compare(name, std::max(from.bytes(), to.bytes()), [&] {
+    kernel({from, input.bytes}, {to, output.bytes});
+  });
 }
 
 void compare_elements(const Shape& shape) {
   const TensorDesc floats{.dtype = Float32, .shape = shape};
   const TensorDesc halves{.dtype = BFloat16, .shape = shape};
   const TensorDesc codes{.dtype = Int8, .shape = shape, .quantization = {{255, -128}}};
-  compare("quantise " + describe(floats), [](TensorIn from, TensorOut to) { quantize(from, to); },
-          floats, codes);
+  compare(
+      "quantise " + describe(floats), [](TensorIn from, TensorOut to) { quantize(from, to); },
+      floats, codes);
   compare("dequantise " + describe(codes), dequantize, codes, floats);
   compare("cast " + describe(floats), cast, floats, halves);
   compare("cast " + describe(halves), cast, halves, floats);
 }
 
-void compare_layouts(DType dtype, const Shape& shape, std::array<std::int64_t, 3> tile, bool cblock) {
+void compare_layouts(DType dtype, const Shape& shape, std::array<std::int64_t, 3> tile,
+                     bool cblock) {
   const TensorDesc dense{.dtype = dtype, .shape = shape};
   const TensorDesc tiled{.dtype = dtype, .shape = shape, .tiling = Tiling{tile, cblock, cblock}};
   const std::string name = fmt::format("tessellate {} by {}x{}x{}{}", describe(dense), tile[0],
@@ -89,7 +92,8 @@ void compare_scatter(DType dtype, std::int32_t pillars, std::int32_t rows, std::
   const TensorDesc features{.dtype = dtype, .shape = {pillars, 64}};
   const TensorDesc coordinates{.dtype = Int32, .shape = {pillars, 2}};
   const TensorDesc count{.dtype = Int32, .shape = {1}};
-  const TensorDesc canvas{.dtype = dtype, .shape = {1, rows, columns, 64}, .tiling = Tiling{{1, 1, 64}}};
+  const TensorDesc canvas{
+      .dtype = dtype, .shape = {1, rows, columns, 64}, .tiling = Tiling{{1, 1, 64}}};
   std::vector<std::int32_t> cells(rows * columns);
   std::iota(cells.begin(), cells.end(), 0);
   std::vector<std::int32_t> places;
@@ -101,11 +105,12 @@ void compare_scatter(DType dtype, std::int32_t pillars, std::int32_t rows, std::
   const Buffer input(features.bytes());
   const Buffer output(canvas.bytes());
   std::vector<std::string> warnings;
-  compare(fmt::format("scatter {} onto {}x{}", describe(features), rows, columns), canvas.bytes(), [&] {
-    pillar_scatter({features, input.bytes}, {coordinates, std::as_bytes(std::span(places))},
-                   {count, std::as_bytes(std::span(&pillars, 1))}, {canvas, output.bytes}, {},
-                   warnings);
-  });
+  compare(fmt::format("scatter {} onto {}x{}", describe(features), rows, columns), canvas.bytes(),
+          [&] {
+            pillar_scatter({features, input.bytes}, {coordinates, std::as_bytes(std::span(places))},
+                           {count, std::as_bytes(std::span(&pillars, 1))}, {canvas, output.bytes},
+                           {}, warnings);
+          });
 }
 
 } // namespace

@@ -46,7 +46,9 @@ public:
     return access(region, true);
   }
   [[nodiscard]] Heap heap_of(BufferId buffer) const override { return live.at(buffer).first; }
-  [[nodiscard]] std::uint64_t peak_bytes(Heap heap) const override { return allocated_.at(static_cast<std::size_t>(heap)); }
+  [[nodiscard]] std::uint64_t peak_bytes(Heap heap) const override {
+    return allocated_.at(static_cast<std::size_t>(heap));
+  }
   [[nodiscard]] std::uint64_t capacity_bytes(Heap /*heap*/) const override { return 1U << 30U; }
 
   bool holds_bytes = false;

@@ -16,8 +16,9 @@ using Bytes = std::vector<std::uint8_t>;
 struct Filled {
   template <typename T>
   Filled(TensorDesc described, const std::vector<T>& values)
-      : desc(std::move(described)), bytes(reinterpret_cast<const std::uint8_t*>(values.data()),
-                                          reinterpret_cast<const std::uint8_t*>(values.data() + values.size())) {}
+      : desc(std::move(described)),
+        bytes(reinterpret_cast<const std::uint8_t*>(values.data()),
+              reinterpret_cast<const std::uint8_t*>(values.data() + values.size())) {}
 
   TensorDesc desc;
   Bytes bytes;

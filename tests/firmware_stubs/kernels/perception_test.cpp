@@ -26,10 +26,12 @@ TEST(PillarScatter, PlacesTheWorkedInt8Pillar) {
   std::iota(features.begin(), features.end(), 1);
   Bytes expected(96, 0xFB);
   EXPECT_EQ(run_op(OpKind::PillarScatter, pillars(Int8, features, {1, 2, -9, 99}, 0), canvas(Int8),
-                   PillarScatterParams{-5}), expected);
+                   PillarScatterParams{-5}),
+            expected);
   std::copy_n(features.begin(), 16, expected.begin() + 80);
   EXPECT_EQ(run_op(OpKind::PillarScatter, pillars(Int8, features, {1, 2, -9, 99}, 1), canvas(Int8),
-                   PillarScatterParams{-5}), expected);
+                   PillarScatterParams{-5}),
+            expected);
 }
 
 TEST(PillarScatter, SplitsBf16IntoBytePlanesAndKeepsNanPayloads) {
@@ -41,7 +43,8 @@ TEST(PillarScatter, SplitsBf16IntoBytePlanesAndKeepsNanPayloads) {
   expected[161] = 0xC5;
   expected[177] = 0xFF;
   EXPECT_EQ(run_op(OpKind::PillarScatter, pillars(BFloat16, features, {1, 2}, 1), canvas(BFloat16),
-                   PillarScatterParams{}), expected);
+                   PillarScatterParams{}),
+            expected);
 }
 
 TEST(PillarScatter, DetessellatesToTheDenseCanvas) {
@@ -50,13 +53,15 @@ TEST(PillarScatter, DetessellatesToTheDenseCanvas) {
     const std::int64_t cell = 2 * channels;
     const Bytes features = random_bytes(random, 3 * cell);
     const TensorDesc tiled = canvas(BFloat16, channels);
-    const Bytes stored = run_op(OpKind::PillarScatter, pillars(BFloat16, features, {1, 0, 0, 1, 1, 2}, 3),
-                                tiled, PillarScatterParams{});
+    const Bytes stored =
+        run_op(OpKind::PillarScatter, pillars(BFloat16, features, {1, 0, 0, 1, 1, 2}, 3), tiled,
+               PillarScatterParams{});
     Bytes expected(6 * cell);
     for (const auto& [pillar, place] : {std::pair{0, 3}, {1, 1}, {2, 5}}) {
       std::copy_n(&features[pillar * cell], cell, &expected[place * cell]);
     }
-    EXPECT_EQ(run_op(OpKind::Detessellate, {{tiled, stored}}, tensor(BFloat16, tiled.shape)), expected);
+    EXPECT_EQ(run_op(OpKind::Detessellate, {{tiled, stored}}, tensor(BFloat16, tiled.shape)),
+              expected);
   }
 }
 
@@ -66,8 +71,9 @@ TEST(PillarScatter, LetsTheLastOfACellWinAndWarns) {
   for (const int count : {2, 3}) {
     const std::vector<Filled> inputs = pillars(Int8, features, {0, 1, 1, 1, 0, 1}, count);
     JobBuffers buffers;
-    const Bytes stored = run_program(
-        *one_op(OpKind::PillarScatter, inputs, canvas(Int8), PillarScatterParams{}), inputs, buffers);
+    const Bytes stored =
+        run_program(*one_op(OpKind::PillarScatter, inputs, canvas(Int8), PillarScatterParams{}),
+                    inputs, buffers);
     EXPECT_EQ(stored[16], count == 3 ? 3 : 1);
     ASSERT_EQ(buffers.warnings.size(), count - 2);
     for (const std::string& warning : buffers.warnings) {
@@ -77,10 +83,12 @@ TEST(PillarScatter, LetsTheLastOfACellWinAndWarns) {
 }
 
 TEST(PillarScatter, NamesTheBadPillarCountOrOperand) {
-  const auto why = [](const Ints& places, int count, DType dtype = Int8, int channels = 16, int zero = 0) {
-    return refusal(OpKind::PillarScatter,
-                   pillars(dtype, Bytes(places.size() / 2 * channels * element_bytes(dtype)), places, count),
-                   canvas(dtype, channels), PillarScatterParams{zero});
+  const auto why = [](const Ints& places, int count, DType dtype = Int8, int channels = 16,
+                      int zero = 0) {
+    return refusal(
+        OpKind::PillarScatter,
+        pillars(dtype, Bytes(places.size() / 2 * channels * element_bytes(dtype)), places, count),
+        canvas(dtype, channels), PillarScatterParams{zero});
   };
   EXPECT_CONTAINS(why({0, 0, 2, 1}, 2), "pillar 1 lies at row 2, column 1");
   EXPECT_CONTAINS(why({0, 3}, 1), "pillar 0");
@@ -103,7 +111,8 @@ TEST(ArgMax, TakesTheFirstMaximumAlongAnyAxis) {
   EXPECT_EQ(maxima(cube, 4, 0), (Ints{0, 1, 1, 1}));
   EXPECT_EQ(maxima(cube, 4, 1), (Ints{1, 0, 1, 0}));
   EXPECT_EQ(maxima(cube, 4, 2), (Ints{0, 0, 1, 1}));
-  EXPECT_EQ(maxima({tensor(Float32, {2, 3}), std::vector{NAN, -INFINITY, NAN, NAN, NAN, NAN}}, 2), (Ints{1, 0}));
+  EXPECT_EQ(maxima({tensor(Float32, {2, 3}), std::vector{NAN, -INFINITY, NAN, NAN, NAN, NAN}}, 2),
+            (Ints{1, 0}));
   EXPECT_CONTAINS(thrown_message([&] { maxima(cube, 4, 3); }), "no axis 3");
 }
 
@@ -120,7 +129,8 @@ TEST(ArgMax, ReadsTheTiledCanvas) {
 class Detector {
 public:
   explicit Detector(BoxDecodeParams::Head head, float background)
-      : params{head, 0.25F, 0.5F, 24, 64, 64}, bins_(head == BoxDecodeParams::Head::YoloV8 ? 16 : 1) {
+      : params{head, 0.25F, 0.5F, 24, 64, 64},
+        bins_(head == BoxDecodeParams::Head::YoloV8 ? 16 : 1) {
     for (std::size_t grid = 0; grid < 2; ++grid) {
       boxes_[grid].resize(kSides[grid] * kSides[grid] * 4 * bins_);
       scores_[grid].assign(kSides[grid] * kSides[grid] * 3, background);
@@ -128,7 +138,8 @@ public:
   }
 
   /// `reach` is in strides: left, top, right, bottom. Each is a multiple of a half.
-  void see(std::size_t grid, int column, int row, std::array<float, 4> reach, int label, float score) {
+  void see(std::size_t grid, int column, int row, std::array<float, 4> reach, int label,
+           float score) {
     const std::size_t cell = row * kSides[grid] + column;
     scores_[grid][cell * 3 + label] = score;
     for (std::size_t side = 0; side < 4; ++side) {
@@ -149,7 +160,8 @@ public:
       filled.desc.name = name;
       return filled;
     };
-    std::vector<Filled> all{head(0, boxes_[0]), head(1, boxes_[1]), head(0, scores_[0]), head(1, scores_[1])};
+    std::vector<Filled> all{head(0, boxes_[0]), head(1, boxes_[1]), head(0, scores_[0]),
+                            head(1, scores_[1])};
     if (interleaved) {
       std::swap(all[1], all[2]);
     }
@@ -158,7 +170,8 @@ public:
 
   [[nodiscard]] Bytes payload(JobBuffers buffers = {}, bool interleaved = false) const {
     const std::vector<Filled> inputs = heads(interleaved);
-    return run_program(*one_op(OpKind::BoxDecode, inputs, tensor(UInt8, {580}), params), inputs, buffers);
+    return run_program(*one_op(OpKind::BoxDecode, inputs, tensor(UInt8, {580}), params), inputs,
+                       buffers);
   }
 
   /// Each box as x, y, width, height, score in hundredths, class.
@@ -188,7 +201,8 @@ using Boxes = std::vector<Ints>;
 TEST(BoxDecode, WritesTheWorkedPayload) {
   Detector detector(Head::Yolo26, -20);
   detector.see(0, 2, 3, {1.25F, 1, 2.5F, 4}, 2, 0);
-  Bytes expected{1, 0, 0, 0, 10, 0, 0, 0, 20, 0, 0, 0, 30, 0, 0, 0, 40, 0, 0, 0, 0, 0, 0, 0x3F, 2, 0, 0, 0};
+  Bytes expected{1, 0, 0,  0, 10, 0, 0, 0, 20, 0,    0, 0, 30, 0,
+                 0, 0, 40, 0, 0,  0, 0, 0, 0,  0x3F, 2, 0, 0,  0};
   expected.resize(580);
   EXPECT_EQ(detector.payload(), expected);
 }
@@ -213,11 +227,13 @@ TEST(BoxDecode, MapsBackThroughTheResize) {
   Detector detector(Head::YoloV8, 0);
   detector.see(1, 1, 1, {1, 0.5F, 1, 1}, 0, 0.5F);
   detector.see(0, 0, 0, {0.5F, 0.5F, 0.5F, 0.5F}, 0, 0.9F); // In the padding.
-  EXPECT_EQ(detector.boxes({.source_width = 1280, .source_height = 720}), (Boxes{{160, 40, 640, 480, 50, 0}}));
+  EXPECT_EQ(detector.boxes({.source_width = 1280, .source_height = 720}),
+            (Boxes{{160, 40, 640, 480, 50, 0}}));
   detector.params.original_width = 128;
   detector.params.original_height = 32;
   detector.params.fit = PreprocessParams::Fit::Stretch;
-  EXPECT_EQ(detector.boxes({.source_width = 1280, .source_height = 720}).at(1), (Ints{16, 8, 64, 12, 50, 0}));
+  EXPECT_EQ(detector.boxes({.source_width = 1280, .source_height = 720}).at(1),
+            (Ints{16, 8, 64, 12, 50, 0}));
 }
 
 TEST(BoxDecode, TellsLogitsFromProbabilitiesByNameThenByRange) {

@@ -11,7 +11,8 @@ using Fit = PreprocessParams::Fit;
 
 Filled picture(const cv::Mat& mat, PixelFormat format) {
   const bool planar = format == Nv12 || format == I420;
-  const Shape shape = planar ? Shape{mat.rows * 2 / 3, mat.cols} : Shape{mat.rows, mat.cols, mat.channels()};
+  const Shape shape =
+      planar ? Shape{mat.rows * 2 / 3, mat.cols} : Shape{mat.rows, mat.cols, mat.channels()};
   return {{.shape = shape, .pixels = format}, Bytes(mat.datastart, mat.dataend)};
 }
 
@@ -24,7 +25,8 @@ cv::Mat levels(const Filled& from, cv::Size size, PreprocessParams params) {
   params.normalize = false;
   const int channels = params.output_pixels == Gray8 ? 1 : 3;
   const TensorDesc to = tensor(DType::UInt8, {1, size.height, size.width, channels});
-  return cv::Mat(run_op(OpKind::Preprocess, {from}, to, params), true).reshape(channels, size.height);
+  return cv::Mat(run_op(OpKind::Preprocess, {from}, to, params), true)
+      .reshape(channels, size.height);
 }
 
 cv::Mat resized(const cv::Mat& mat, cv::Size size, int filter = cv::INTER_LINEAR) {
@@ -37,7 +39,8 @@ double worst_difference(const cv::Mat& a, const cv::Mat& b) { return cv::norm(a,
 
 TEST(FitPicture, FollowsTheHostsArithmetic) {
   const PictureFit wide = fit_picture({1280, 720}, {640, 640}, Fit::Letterbox);
-  EXPECT_EQ((Shape{wide.x.scaled, wide.y.scaled, wide.x.offset, wide.y.offset}), (Shape{640, 360, 0, 140}));
+  EXPECT_EQ((Shape{wide.x.scaled, wide.y.scaled, wide.x.offset, wide.y.offset}),
+            (Shape{640, 360, 0, 140}));
   EXPECT_EQ(wide.y.to_source(150), 20);
   EXPECT_EQ(fit_picture({1280, 720}, {640, 640}, Fit::Letterbox, false).y.offset, 0);
   EXPECT_EQ(fit_picture({20, 5}, {10, 10}, Fit::Letterbox).y.scaled, 3);
@@ -56,7 +59,8 @@ TEST(Preprocess, ResizesToWithinALevelOfOpenCv) {
     const cv::Mat source = noise(rows, side(), format == Gray8 ? 1 : 3);
     const cv::Size size{side(), side()};
     const PreprocessParams params{.fit = Fit::Stretch, .output_pixels = format};
-    ASSERT_LE(worst_difference(levels(picture(source, format), size, params), resized(source, size)), 1)
+    ASSERT_LE(
+        worst_difference(levels(picture(source, format), size, params), resized(source, size)), 1)
         << source.size() << " to " << size;
   }
 }
@@ -67,13 +71,19 @@ TEST(Preprocess, LetterboxesCropsAndPicksTheNearest) {
   for (const bool centered : {true, false}) {
     cv::Mat expected(32, 32, CV_8UC3, cv::Scalar::all(114));
     resized(source, {32, 18}).copyTo(expected({0, centered ? 7 : 0, 32, 18}));
-    EXPECT_LE(worst_difference(levels(from, {32, 32}, {.centered = centered, .pad_value = 114}), expected), 1);
+    EXPECT_LE(worst_difference(levels(from, {32, 32}, {.centered = centered, .pad_value = 114}),
+                               expected),
+              1);
   }
   EXPECT_LE(worst_difference(levels(from, {18, 18}, {.fit = Fit::Crop}),
-                             resized(source, {32, 18})({7, 0, 18, 18})), 1);
-  EXPECT_EQ(worst_difference(levels(from, {36, 36}, {.fit = Fit::Crop}), source({14, 0, 36, 36})), 0);
-  EXPECT_EQ(worst_difference(levels(from, {128, 12}, {Fit::Stretch, PreprocessParams::Filter::Nearest}),
-                             resized(source, {128, 12}, cv::INTER_NEAREST_EXACT)), 0);
+                             resized(source, {32, 18})({7, 0, 18, 18})),
+            1);
+  EXPECT_EQ(worst_difference(levels(from, {36, 36}, {.fit = Fit::Crop}), source({14, 0, 36, 36})),
+            0);
+  EXPECT_EQ(
+      worst_difference(levels(from, {128, 12}, {Fit::Stretch, PreprocessParams::Filter::Nearest}),
+                       resized(source, {128, 12}, cv::INTER_NEAREST_EXACT)),
+      0);
 }
 
 TEST(Preprocess, ConvertsColourAsOpenCvDoes) {
@@ -94,7 +104,8 @@ TEST(Preprocess, ConvertsColourAsOpenCvDoes) {
     const cv::Mat source = noise(36, 30, each.from == Rgb || each.from == Bgr ? 3 : 1);
     cv::Mat expected;
     cv::cvtColor(source, expected, each.code);
-    const cv::Mat got = levels(picture(source, each.from), expected.size(), {.output_pixels = each.to});
+    const cv::Mat got =
+        levels(picture(source, each.from), expected.size(), {.output_pixels = each.to});
     EXPECT_LE(worst_difference(got, expected), each.tolerance)
         << name_of(each.from) << " to " << name_of(each.to);
   }
@@ -102,21 +113,26 @@ TEST(Preprocess, ConvertsColourAsOpenCvDoes) {
 
 TEST(Preprocess, NormalisesEachOutputChannelThenQuantises) {
   const std::vector<Filled> pixel{{{.shape = {1, 1, 3}, .pixels = Bgr}, Bytes{255, 114, 0}}};
-  const PreprocessParams imagenet{.mean = {0.485F, 0.456F, 0.406F}, .stddev = {0.229F, 0.224F, 0.225F}};
-  EXPECT_EQ(run_op<float>(OpKind::Preprocess, pixel, tensor(DType::Float32, {1, 1, 1, 3}), imagenet),
-            (std::vector{-0.485F / 0.229F, (114 / 255.0F - 0.456F) / 0.224F, (1 - 0.406F) / 0.225F}));
+  const PreprocessParams imagenet{.mean = {0.485F, 0.456F, 0.406F},
+                                  .stddev = {0.229F, 0.224F, 0.225F}};
+  EXPECT_EQ(
+      run_op<float>(OpKind::Preprocess, pixel, tensor(DType::Float32, {1, 1, 1, 3}), imagenet),
+      (std::vector{-0.485F / 0.229F, (114 / 255.0F - 0.456F) / 0.224F, (1 - 0.406F) / 0.225F}));
   const TensorDesc codes = tensor(DType::Int8, {1, 1, 1, 3}, {{254.9999849195601, -128}});
   std::vector<std::int8_t> expected{-128, -14, 127};
   EXPECT_EQ(run_op<std::int8_t>(OpKind::Preprocess, pixel, codes, PreprocessParams{}), expected);
   expected.resize(16);
-  EXPECT_EQ(run_op<std::int8_t>(OpKind::Preprocess, pixel, in_tiles(codes, {{1, 1, 3}}), PreprocessParams{}), expected);
+  EXPECT_EQ(run_op<std::int8_t>(OpKind::Preprocess, pixel, in_tiles(codes, {{1, 1, 3}}),
+                                PreprocessParams{}),
+            expected);
 }
 
 TEST(Preprocess, TruncatesToBf16) {
   const std::vector<Filled> black{{{.shape = {1, 1}, .pixels = Gray8}, Bytes{0}}};
   for (const std::uint32_t bits : {0x3F808000, 0x3F818000, 0x3F80C000, 0x7F7FFFFF}) {
     const PreprocessParams params{.output_pixels = Gray8, .mean = {-std::bit_cast<float>(bits)}};
-    EXPECT_EQ(run_op<std::uint16_t>(OpKind::Preprocess, black, tensor(DType::BFloat16, {1, 1, 1, 1}), params)[0],
+    EXPECT_EQ(run_op<std::uint16_t>(OpKind::Preprocess, black,
+                                    tensor(DType::BFloat16, {1, 1, 1, 1}), params)[0],
               bits >> 16U);
   }
 }
@@ -126,7 +142,9 @@ TEST(Preprocess, TakesEachFramesOwnSizeAndEachPictureOfABatch) {
   const auto program = one_op(OpKind::Preprocess, {picture(noise(8, 8, 3), Rgb)},
                               tensor(DType::UInt8, {2, 1, 1, 3}), params);
   JobBuffers buffers;
-  EXPECT_EQ(run_program(*program, {{{.shape = {2, 1, 2, 1}, .pixels = Gray8}, Bytes{10, 20, 100, 200}}}, buffers),
+  EXPECT_EQ(run_program(*program,
+                        {{{.shape = {2, 1, 2, 1}, .pixels = Gray8}, Bytes{10, 20, 100, 200}}},
+                        buffers),
             (Bytes{15, 15, 15, 150, 150, 150}));
 }
 

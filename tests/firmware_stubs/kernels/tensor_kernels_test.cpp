@@ -48,7 +48,8 @@ Codes quantized(const Floats& values, Quantization by, Rounding rounding = Round
 }
 
 TEST_P(OnEveryTarget, QuantizesTheWorkedExamples) {
-  EXPECT_EQ(quantized({0.125F, 0.375F, 0.625F, -0.375F, 40}, {4, -3}), (Codes{-3, -1, -1, -5, 127}));
+  EXPECT_EQ(quantized({0.125F, 0.375F, 0.625F, -0.375F, 40}, {4, -3}),
+            (Codes{-3, -1, -1, -5, 127}));
   EXPECT_EQ(quantized({0, 114.0F / 255, 0.5F, 1}, {254.9999849195601, -128}),
             (Codes{-128, -14, -1, 127}));
   EXPECT_EQ(quantized({NAN, INFINITY, -INFINITY, 3e9F, -3e9F}, {4, -3}),
@@ -110,9 +111,9 @@ TEST_P(OnEveryTarget, GivesTheBitsOfTheOneElementFormulas) {
 }
 
 TEST_P(OnEveryTarget, CastsToNearestEvenAndKeepsSpecialValues) {
-  const auto wide = repeated<std::uint32_t>({0x3F808000, 0x3F818000, 0x3F80C000, 0x7F7FFFFF,
-                                             0xFF800000, 0x80000000, 0x00018000, 0xFFFFFFFF,
-                                             0x7F800001});
+  const auto wide =
+      repeated<std::uint32_t>({0x3F808000, 0x3F818000, 0x3F80C000, 0x7F7FFFFF, 0xFF800000,
+                               0x80000000, 0x00018000, 0xFFFFFFFF, 0x7F800001});
   const auto narrow = repeated<std::uint16_t>(
       {0x3F80, 0x3F82, 0x3F81, 0x7F80, 0xFF80, 0x8000, 0x0002, 0x7FC0, 0x7FC0});
   const Shape shape{std::ssize(wide)};
@@ -150,8 +151,10 @@ TEST_P(OnEveryTarget, PlacesTheWorkedElement) {
   };
   const Shape shape{1, 2, 3, 33};
   const Bytes codes = only(198, {{33 + 17, 9}});
-  EXPECT_EQ(tessellated(tensor(Int8, shape), codes, {{2, 3, 33}, true, false}), only(288, {{65, 9}}));
-  EXPECT_EQ(tessellated(tensor(Int8, shape), codes, {{2, 3, 33}, true, true}), only(288, {{113, 9}}));
+  EXPECT_EQ(tessellated(tensor(Int8, shape), codes, {{2, 3, 33}, true, false}),
+            only(288, {{65, 9}}));
+  EXPECT_EQ(tessellated(tensor(Int8, shape), codes, {{2, 3, 33}, true, true}),
+            only(288, {{113, 9}}));
   EXPECT_EQ(tessellated(tensor(BFloat16, shape), only(396, {{100, 0x80}, {101, 0x3F}}),
                         {{2, 3, 33}, true, true}),
             only(576, {{225, 0x80}, {241, 0x3F}}));
@@ -163,8 +166,9 @@ Bytes tessellate_slowly(const TensorDesc& dense, const Bytes& bytes, const Tilin
   const auto [items, height, width, depth] = as_nhwc(dense.shape);
   const auto e = static_cast<std::int64_t>(element_bytes(dense.dtype));
   Bytes stored;
-  const auto add_tile = [&, height = height, width = width, depth = depth](
-                            std::int64_t n, std::int64_t top, std::int64_t left, std::int64_t front) {
+  const auto add_tile = [&, height = height, width = width,
+                         depth = depth](std::int64_t n, std::int64_t top, std::int64_t left,
+                                        std::int64_t front) {
     const std::int64_t h = std::min(tiling.tile[0], height - top);
     const std::int64_t w = std::min(tiling.tile[1], width - left);
     const std::int64_t c = std::min(tiling.tile[2], depth - front);
@@ -179,7 +183,8 @@ Bytes tessellate_slowly(const TensorDesc& dense, const Bytes& bytes, const Tilin
       const std::int64_t within =
           dense.dtype == BFloat16 ? k % span + byte * span : k % span * e + byte;
       stored[start + (k / span * h * w + p) * span * e + within] =
-          bytes[(((n * height + top + p / w) * width + left + p % w) * depth + front + k) * e + byte];
+          bytes[(((n * height + top + p / w) * width + left + p % w) * depth + front + k) * e +
+                byte];
     }
   };
   for (std::int64_t n = 0; n < items; ++n) {
@@ -202,7 +207,8 @@ TEST_P(OnEveryTarget, TessellatesRandomShapesByTheRulesAndBack) {
                                                    : between(random, 1, 70);
     const Shape shape{between(random, 1, 2), between(random, 1, trial % 7 == 0 ? 20 : 4),
                       between(random, 1, 14 + 130 / channels), channels};
-    const TensorDesc dense = tensor(std::array{Int8, BFloat16, Int8, BFloat16, Int32}[trial % 5], shape);
+    const TensorDesc dense =
+        tensor(std::array{Int8, BFloat16, Int8, BFloat16, Int32}[trial % 5], shape);
     const auto extent = [&](std::int64_t whole) {
       return random.below(2) == 0 ? whole : between(random, 1, whole + 1);
     };
@@ -260,13 +266,15 @@ TEST(Execute, ChainsOpsThroughScratchAtOddOffsets) {
 TEST(CheckProgram, NamesTheStageTheOpAndTheCause) {
   const std::vector<Filled> four{{tensor(Float32, {4}), Floats(4)}};
   const TensorDesc codes = tensor(Int8, {4}, {{1, 0}});
-  EXPECT_CONTAINS(refusal(OpKind::Quantize, four, tensor(Int8, {4}, {{0, 0}})), "stage 'test', quant");
+  EXPECT_CONTAINS(refusal(OpKind::Quantize, four, tensor(Int8, {4}, {{0, 0}})),
+                  "stage 'test', quant");
   EXPECT_CONTAINS(refusal(OpKind::Quantize, four, tensor(Int8, {4}, {{NAN, 0}})), "scale nan");
   EXPECT_CONTAINS(refusal(OpKind::Quantize, four, tensor(Int8, {4}, {{}, {}})), "2 scales");
   EXPECT_CONTAINS(refusal(OpKind::Quantize, four, tensor(Int8, {4})), "no scale");
   EXPECT_CONTAINS(refusal(OpKind::Cast, four, tensor(BFloat16, {5})), "cannot turn float32[4]");
   EXPECT_CONTAINS(refusal(OpKind::Copy, four, tensor(UInt8, {15})), "copy 16 bytes");
-  EXPECT_CONTAINS(refusal(OpKind::Slice, four, tensor(Float32, {2}), SliceParams{{3}}), "not a dense box");
+  EXPECT_CONTAINS(refusal(OpKind::Slice, four, tensor(Float32, {2}), SliceParams{{3}}),
+                  "not a dense box");
   EXPECT_CONTAINS(refusal(OpKind::Slice, four, tensor(Float32, {2})), "parameters are missing");
 
   const auto altered = [&](auto change) {

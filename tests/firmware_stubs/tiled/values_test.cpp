@@ -23,7 +23,8 @@ template <typename T> Operand random_operand(Random& random, const Extents& shap
     if constexpr (std::is_same_v<T, BFloat16>) {
       element = BFloat16::nearest(real);
     } else {
-      element = std::is_integral_v<T> ? static_cast<T>(between(random, -128, 127)) : static_cast<T>(real);
+      element =
+          std::is_integral_v<T> ? static_cast<T>(between(random, -128, 127)) : static_cast<T>(real);
     }
     values.push_back(static_cast<float>(element));
   }
@@ -78,7 +79,8 @@ TYPED_TEST(TiledValues, RowReductionMatchesEigen) {
     cvu.last_core_slowdown = trial % 3 == 0 ? 40 : 1;
     const Operand matrix = random_operand<TypeParam>(random, shape);
     expect_sums<TypeParam>(output_of(kernel, {matrix.bytes}, cvu),
-                           flat<2>(reference(matrix, shape).sum(Eigen::array<int, 1>{0})), shape[0]);
+                           flat<2>(reference(matrix, shape).sum(Eigen::array<int, 1>{0})),
+                           shape[0]);
     EXPECT_TRUE(plan_of(kernel, cvu).findings.empty());
   }
 }
@@ -97,7 +99,8 @@ TYPED_TEST(TiledValues, ContractionMatchesEigenOverAnyAxes) {
     const int count = trial % 4;
     const auto random_shape = [&] {
       Extents shape(between(random, std::max(count, 1), 3));
-      std::ranges::generate(shape, [&] { return between(random, 1, count == 0 ? 4 : 22 / std::ssize(shape)); });
+      std::ranges::generate(
+          shape, [&] { return between(random, 1, count == 0 ? 4 : 22 / std::ssize(shape)); });
       return shape;
     };
     const Extents left = random_shape();
@@ -111,18 +114,22 @@ TYPED_TEST(TiledValues, ContractionMatchesEigenOverAnyAxes) {
       terms *= right[right_axes[pair]] = left[left_axes[pair]];
     }
     const auto [wg_m, wg_n, sg_m, sg_n] = random_tiles(random);
-    const ContractionAttributes tiles{wg_m, wg_n, sg_m, sg_n, random_tiles(random)[2], trial % 3 == 0};
+    const ContractionAttributes tiles{wg_m,          wg_n, sg_m, sg_n, random_tiles(random)[2],
+                                      trial % 3 == 0};
     Kernel kernel;
     if (trial % 3 == 2) {
-      kernel = std::make_shared<Contraction<TypeParam, ContractionMemory::no_local>>(left, right, pairs, tiles);
+      kernel = std::make_shared<Contraction<TypeParam, ContractionMemory::no_local>>(left, right,
+                                                                                     pairs, tiles);
     } else {
-      kernel = std::make_shared<Contraction<TypeParam, ContractionMemory::local>>(left, right, pairs, tiles);
+      kernel = std::make_shared<Contraction<TypeParam, ContractionMemory::local>>(left, right,
+                                                                                  pairs, tiles);
     }
     const Operand a = random_operand<TypeParam>(random, left);
     const Operand b = random_operand<TypeParam>(random, right);
     // An outer product is a contraction over a pair of added axes of one element.
     const std::vector<double> expected =
-        count == 0 ? contracted<1>(reference(a, {std::ssize(a.values)}), reference(b, {std::ssize(b.values)}), {{1, 1}})
+        count == 0 ? contracted<1>(reference(a, {std::ssize(a.values)}),
+                                   reference(b, {std::ssize(b.values)}), {{1, 1}})
                    : std::array{contracted<1>, contracted<2>, contracted<3>}[count - 1](
                          reference(a, left), reference(b, right), pairs);
     expect_sums<TypeParam>(output_of(kernel, {a.bytes, b.bytes}), expected, terms);

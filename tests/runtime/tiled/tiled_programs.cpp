@@ -16,7 +16,8 @@ using namespace mlasim::tiled;
 int main(int argc, char** argv) {
   const std::string_view flaw = argc > 1 ? argv[1] : "";
   neat::TensorList operands{
-      neat::Tensor::from_vector(std::vector<float>{1, 2, 3, 4, 5, 6}, flaw == "transposed" ? Extents{2, 3} : Extents{3, 2}),
+      neat::Tensor::from_vector(std::vector<float>{1, 2, 3, 4, 5, 6},
+                                flaw == "transposed" ? Extents{2, 3} : Extents{3, 2}),
       neat::Tensor::from_vector(std::vector<float>{1, 10, 100, 1000}, {2, 2})};
   neat::Graph graph;
   graph.add(neat::nodes::Input());
@@ -34,7 +35,8 @@ int main(int argc, char** argv) {
       return run.pull() ? 0 : 1;
     }
     float sums[2] = {};
-    run.run(operands).at(0).copy_dense_bytes_tight_to(reinterpret_cast<std::uint8_t*>(sums), sizeof(sums));
+    run.run(operands).at(0).copy_dense_bytes_tight_to(reinterpret_cast<std::uint8_t*>(sums),
+                                                      sizeof(sums));
     std::cout << sums[0] << ' ' << sums[1] << '\n';
   } catch (const neat::NeatError& error) {
     std::cout << error.what() << '\n';

@@ -13,7 +13,8 @@ TEST(Junit, ErrorsFailAndWarningsDoNot) {
   EXPECT_CONTAINS(junit_xml(report), R"(tests="1" failures="0")");
   EXPECT_CONTAINS(junit_xml(report), "never freed");
 
-  report.findings.push_back({"stale-read", Severity::Error, "a", {{"here", {{"f", "app.cpp", 12}}}}});
+  report.findings.push_back(
+      {"stale-read", Severity::Error, "a", {{"here", {{"f", "app.cpp", 12}}}}});
   report.findings.push_back({"stale-read", Severity::Error, "b"});
   const std::string xml = junit_xml(report);
   EXPECT_CONTAINS(xml, R"(tests="3" failures="2")");
@@ -27,7 +28,8 @@ TEST(Junit, TheProgramsOwnFailureCounts) {
 }
 
 TEST(Junit, TextStaysText) {
-  const std::string xml = junit_xml({.subject = "<a b=\"&\">\x1B\xFF\xED\xA0\x80\u00E9\U0001F600\xC3"});
+  const std::string xml =
+      junit_xml({.subject = "<a b=\"&\">\x1B\xFF\xED\xA0\x80\u00E9\U0001F600\xC3"});
   EXPECT_CONTAINS(xml, "name=\"&#60;a b=&#34;&#38;&#34;&#62;\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD"
                        "\u00E9\U0001F600\uFFFD\"");
 }

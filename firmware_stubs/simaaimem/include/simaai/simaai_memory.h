@@ -24,8 +24,9 @@ typedef struct simaai_memory_t simaai_memory_t;
 #define SIMAAI_MEM_TARGET_UNKNOWN SIMAAI_MEM_TARGET_ALL
 
 #define SIMAAI_MEM_FLAG_CACHED (1 << 0) /* Then the program must flush and invalidate. */
-#define SIMAAI_MEM_FLAG_RDONLY (1 << 1) /* A board's driver does not enforce it, nor does mlasim.  \
-                                         */
+#define SIMAAI_MEM_FLAG_RDONLY                                                                     \
+  (1 << 1) /* A board's driver does not enforce it, nor does mlasim.                               \
+            */
 #define SIMAAI_MEM_FLAG_DEFAULT (0x0)
 
 /* EINVAL for a size of 0 or a target that the chip lacks; ENOMEM if the target is full. */

@@ -5,7 +5,14 @@
 
 namespace simaai::neat {
 
-enum class ContractFieldSource { Fixed, BuilderOption, ModelOnly, InputOnly, UpstreamOnly, GraphOwned };
+enum class ContractFieldSource {
+  Fixed,
+  BuilderOption,
+  ModelOnly,
+  InputOnly,
+  UpstreamOnly,
+  GraphOwned
+};
 enum class ContractOverridePolicy { Forbidden, BuilderOnly };
 
 struct ContractPortSpec {

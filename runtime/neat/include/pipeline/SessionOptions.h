@@ -3,7 +3,8 @@
 #include <optional>
 #include <string>
 
-// How stages execute. A graph, a model and a route each carry a set; docs/api.md says how they merge.
+// How stages execute. A graph, a model and a route each carry a set; docs/api.md says how they
+// merge.
 namespace simaai::neat {
 
 struct ProcessCvuOptions {

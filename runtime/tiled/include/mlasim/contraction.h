@@ -188,7 +188,8 @@ private:
     const Index rows = std::ssize(left_free);
     result_ = output<Sum>("result", shape, axes(0, rows), axes(rows, std::ssize(shape) - rows));
     if constexpr (std::is_integral_v<T>) {
-      require(left_.columns <= std::numeric_limits<Sum>::max() >> 2 * std::numeric_limits<T>::digits,
+      require(left_.columns <= std::numeric_limits<Sum>::max() >>
+                  2 * std::numeric_limits<T>::digits,
               "the sum of " + std::to_string(left_.columns) + " products could overflow INT32");
     }
   }

@@ -63,7 +63,8 @@ protected:
   explicit TiledKernel(std::string name) { declared_.name = std::move(name); }
 
   /// The frame's next tensor. Its last axis is the columns, and the others the rows.
-  template <typename T> tiled::Matrix<const T> input(std::string name, const tiled::Extents& shape) {
+  template <typename T>
+  tiled::Matrix<const T> input(std::string name, const tiled::Extents& shape) {
     return declare<const T>(std::move(name), shape, axes(0, std::ssize(shape) - 1),
                             axes(std::ssize(shape) - 1, 1));
   }
@@ -119,13 +120,15 @@ protected:
   }
 
   /// How many subgroups' tiles make a work group's along one axis, such as "n".
-  tiled::Index subgroups_along(tiled::Index work_group, tiled::Index subgroup, const std::string& axis) const {
+  tiled::Index subgroups_along(tiled::Index work_group, tiled::Index subgroup,
+                               const std::string& axis) const {
     require(subgroup > 0 && work_group > 0 && work_group % subgroup == 0,
             "wg_tile_" + axis + " (" + std::to_string(work_group) +
                 ") must be a positive multiple of sg_tile_" + axis + " (" +
                 std::to_string(subgroup) + ")");
     require(work_group / subgroup <= tiled::kMaxSubgroups,
-            "wg_tile_" + axis + " holds more than " + std::to_string(tiled::kMaxSubgroups) + " subgroups");
+            "wg_tile_" + axis + " holds more than " + std::to_string(tiled::kMaxSubgroups) +
+                " subgroups");
     return work_group / subgroup;
   }
 
@@ -137,7 +140,8 @@ protected:
   }
 
 private:
-  void require_extents(const std::string& name, const tiled::Extents& shape, tiled::Index bytes) const {
+  void require_extents(const std::string& name, const tiled::Extents& shape,
+                       tiled::Index bytes) const {
     require(!shape.empty(), "'" + name + "' has no axis");
     for (const tiled::Index extent : shape) {
       require(extent > 0, "'" + name + "' has an axis of " + std::to_string(extent) + " elements");
