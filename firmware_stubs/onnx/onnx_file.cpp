@@ -7,6 +7,7 @@
 #include "firmware_stubs/onnx/model_proto.h"
 #include "firmware_stubs/onnx/runtime_session.h"
 #include "firmware_stubs/onnx/shapes.h"
+#include "runtime/model/large_string.h"
 #include "runtime/model/manifest.h"
 #include "runtime/support/input_error.h"
 
@@ -168,7 +169,8 @@ private:
       whole.Swap(&part);
     };
     exchange();
-    std::string bytes = model_.SerializeAsString();
+    std::string bytes = large_string(model_.ByteSizeLong());
+    model_.SerializeToString(&bytes);
     exchange();
     return bytes;
   }

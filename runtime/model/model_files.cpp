@@ -12,6 +12,7 @@
 #include <vector>
 #include <zlib.h>
 
+#include "runtime/model/large_string.h"
 #include "runtime/model/manifest.h"
 #include "runtime/model/model_error.h"
 #include "runtime/model/onnx_model.h"
@@ -238,7 +239,7 @@ private:
     }
     ModelFiles::Member& member = collector_.add(name, size);
     if (Collector::is_read(name) || (with_twin && name.ends_with(".onnx"))) {
-      member.bytes.resize(size);
+      member.bytes = large_string(size);
       if (check(::archive_read_data(tar_.get(), member.bytes.data(), size)) !=
           static_cast<la_ssize_t>(size)) {
         collector_.fail(Class::InvalidArchive, fmt::format("the entry '{}' is cut short", path));

@@ -258,6 +258,28 @@ TEST(CpuInputs, SafeReuseIsNotAccused) {
   unsetenv("SIMA_ALLOW_INPUTSTREAM_CPU_TO_EV74_COPY");
 }
 
+TEST(DeviceInputs, AreTheProgramsAgainAfterAStop) {
+  const TensorList input = stripes_of(0);
+  auto run = route().build();
+  for (int frame = 0; frame < 4; ++frame) {
+    run.push(input);
+  }
+  run.stop();
+  int late_jobs = 0;
+  const auto jobs = listen<mlasim::JobFinished>([&](const mlasim::JobFinished&) { ++late_jobs; });
+  EXPECT_EQ(findings_of([&] { *static_cast<float*>(input[0].map_write().data) = 7; }), "");
+  std::this_thread::sleep_for(1s);
+  EXPECT_EQ(late_jobs, 0);
+}
+
+TEST(DeviceInputs, AreCopiedOnRequestIfNoDeviceReadsThem) {
+  const Tensor input = Tensor::from_vector(std::vector<std::uint8_t>{1}, {1});
+  auto run = passthrough().build(RunOptions{.advanced = {.copy_input = true}});
+  run.push(TensorList{input});
+  EXPECT_EQ(findings_of([&] { *static_cast<std::uint8_t*>(input.map_write().data) = 2; }), "");
+  EXPECT_EQ(first_byte(run.pull_samples()), 1);
+}
+
 TEST(Routes, FailuresCarryNeatsCodes) {
   const TensorList input = stripes_of(0);
   auto run = route().build();
@@ -271,7 +293,6 @@ TEST(Routes, FailuresCarryNeatsCodes) {
 
 TEST(Routes, PreflightSendsTheSampleOnceAndDeliversNothing) {
   for (const bool preflight : {true, false}) {
-    std::this_thread::sleep_for(1s); // Lets the jobs of earlier runs end.
     int jobs = 0;
     const auto listener = listen<mlasim::JobFinished>([&](const mlasim::JobFinished&) { ++jobs; });
     auto run = route().build(stripes_of(0), {.startup_preflight = preflight});

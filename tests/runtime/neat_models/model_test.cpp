@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "graphs/Fragments.h"
 #include "helpers.h"
 #include "model/Model.h"
 #include "nodes/sima/Dequant.h"
@@ -171,8 +172,21 @@ TEST(Model, BindsSeveralInputsByNameInEveryPrecisionAndRouteStyle) {
     const Sample bundle = make_bundle_sample({make_tensor_sample("b", named("", 1, batch)),
                                               make_tensor_sample("a", named("", 3, batch))});
     expect_near(stored<float>(model.build().run(bundle).tensors.at(0)), expected, 0.06F);
+    expect_near(stored<float>(model.graph().run(bundle).tensors.at(0)), expected, 0.06F);
     EXPECT_CONTAINS(thrown_message([&] { model.graph().run(swapped); }), "wrong order");
   }
+}
+
+TEST(Model, RefusesACombineWhoseNamesAreItsInputsInAnotherOrder) {
+  const TempDir folder;
+  const Model model = subtractor(folder, {});
+  const auto build_after = [&](const std::vector<std::string>& names) {
+    Graph app;
+    app.connect(graphs::Combine(names, "both"), model).connect(model, nodes::Output("difference"));
+    return app.build();
+  };
+  EXPECT_TRUE(build_after({"a", "b"}).running());
+  EXPECT_CONTAINS(thrown_message([&] { build_after({"b", "a"}); }), "wrong order");
 }
 
 TEST(Model, RunsAnArchiveOfSeveralStagesAndCanStopBetweenThem) {

@@ -70,7 +70,8 @@ int main(int argc, char** argv) {
   }
   std::this_thread::sleep_until(start + std::chrono::seconds(1));
   running = false;
+  // All at once, as a scenario ends: each stop waits for its running jobs.
   for (neat::Run& run : runs) {
-    run.stop();
+    threads.emplace_back([&run] { run.stop(); });
   }
 }

@@ -76,7 +76,7 @@ public:
 
   /// Frames already accepted are still delivered.
   void close_input();
-  /// Discards them, and wakes every waiting thread.
+  /// Discards them, wakes every waiting thread, and waits for the jobs that have been submitted.
   void stop();
   /// stop(), then lets go of the pipeline and its pools.
   void close();

@@ -67,6 +67,22 @@ void check_against(const mlasim::JobProgram& job, const TensorDescs& pushed) {
   }
 }
 
+/// A job takes a combine's fields as they come, so labels that say otherwise are a mistake.
+void check_field_order(const mlasim::JobProgram& job, const std::vector<Path::Field>& fields) {
+  const auto label = &Path::Field::label;
+  const auto name = &mlasim::TensorDesc::name;
+  if (std::ranges::equal(fields, job.inputs, {}, label, name) ||
+      !std::ranges::is_permutation(fields, job.inputs, {}, label, name)) {
+    return;
+  }
+  std::vector<std::string> wanted(job.inputs.size());
+  std::ranges::transform(job.inputs, wanted.begin(), name);
+  fail(error_codes::kInputShape,
+       fmt::format("the combine before '{}' has its inputs in the wrong order; by their names it "
+                   "must join {}",
+                   job.name, listed(wanted)));
+}
+
 void warn_of_other_releases(const ProcessMlaOptions& mla, RunMode mode) {
   if (mode == RunMode::Async && mla.output_pool_buffers > 0 &&
       mla.output_pool_buffers != mlasim::kDefaultPoolBuffers) {
@@ -137,6 +153,7 @@ public:
   }
 
   void add_job(std::shared_ptr<const mlasim::JobProgram> program, int pool_buffers) override {
+    check_field_order(*program, flow_.paths.front().fields);
     for (const std::size_t input : std::exchange(flow_.raw_inputs, {})) {
       Consumer& consumer = plan_.inputs[input].consumers.emplace_back(Consumer{program});
       if (flow_.paths.front().fields.empty()) {

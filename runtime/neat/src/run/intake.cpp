@@ -81,6 +81,24 @@ Sample flattened(const Sample& bundle) {
   return whole;
 }
 
+Sample in_consumer_order(const PlannedInput& input, const Sample& bundle) {
+  Sample whole = flattened(bundle);
+  if (input.consumers.empty()) {
+    return whole;
+  }
+  TensorList ordered;
+  for (const mlasim::TensorDesc& wanted : input.consumers.front().program->inputs) {
+    const auto named = [&](const Tensor& tensor) { return tensor.route.name == wanted.name; };
+    if (std::ranges::count_if(whole.tensors, named) == 1) {
+      ordered.push_back(*std::ranges::find_if(whole.tensors, named));
+    }
+  }
+  if (ordered.size() == whole.tensors.size()) {
+    whole.tensors = std::move(ordered);
+  }
+  return whole;
+}
+
 TensorDescs descs_of(const Sample& sample) {
   TensorDescs descs;
   for (const Tensor& tensor : tensors_from_sample(sample)) {
@@ -128,21 +146,6 @@ bool Intake::takes_whole(const Sample& bundle) const {
              planned_.consumers.front().program->inputs.size();
 }
 
-Sample Intake::in_consumer_order(const Sample& bundle) const {
-  Sample whole = flattened(bundle);
-  TensorList ordered;
-  for (const mlasim::TensorDesc& wanted : planned_.consumers.front().program->inputs) {
-    const auto named = [&](const Tensor& tensor) { return tensor.route.name == wanted.name; };
-    if (std::ranges::count_if(whole.tensors, named) == 1) {
-      ordered.push_back(*std::ranges::find_if(whole.tensors, named));
-    }
-  }
-  if (ordered.size() == whole.tensors.size()) {
-    whole.tensors = std::move(ordered);
-  }
-  return whole;
-}
-
 void Intake::stamp(Sample& sample, std::uint64_t push) const {
   sample.input_seq = static_cast<std::int64_t>(push);
   sample.orig_input_seq = sample.orig_input_seq < 0 ? sample.input_seq : sample.orig_input_seq;
@@ -164,7 +167,8 @@ mlasim::FrameTensor Intake::take(Tensor& tensor, std::size_t index, PushedAs for
                                  std::uint64_t push, mlasim::Site site) {
   const bool linear = blueprint_.topology.linear;
   const bool on_host = !mlasim::in_device_memory(tensor);
-  const bool asked_to_copy = on_host && blueprint_.run.advanced.copy_input;
+  // Neat never copies a tensor that a device can read where it lies.
+  const bool asked_to_copy = (on_host || !feeds_device_) && blueprint_.run.advanced.copy_input;
   // Neat reads late only the tensors, and the images of a chain, that it has no reason to convert.
   const bool is_image = tensor.semantic.image.has_value();
   const bool converted = form == PushedAs::Mats ? !is_image || !linear : is_image && !feeds_device_;
@@ -183,7 +187,7 @@ mlasim::FrameTensor Intake::take(Tensor& tensor, std::size_t index, PushedAs for
       copied && planned_.consumers.empty() && previous && *previous == mlasim::desc_of(tensor);
   mlasim::FrameTensor taken = same_unread_copy ? mlasim::FrameTensor{previous, previous->bytes()}
                                                : mlasim::to_frame_tensor(tensor, false, previous);
-  if (asked_to_copy) {
+  if (asked_to_copy && on_host) { // Cloning device memory has paid already.
     mlasim::charge_copy(taken.bytes);
   }
   if (on_host && feeds_device_ && form == PushedAs::Tensors &&
@@ -235,10 +239,12 @@ void Intake::judge(const std::vector<mlasim::FrameTensor>& tensors) {
   std::ranges::transform(tensors, descs_.begin(), &mlasim::FrameTensor::desc);
 }
 
-mlasim::Frame Intake::frame_of(Sample sample, PushedAs form, mlasim::Site site) {
+mlasim::Frame Intake::frame_of(Sample sample, PushedAs form, mlasim::Site site,
+                               std::shared_ptr<void> token) {
   const std::uint64_t push = form == PushedAs::Trial ? pushes_ : pushes_++;
   late_reads_.begin_push(push);
   const auto pushed = std::make_shared<Pushed>(std::move(sample), input_);
+  pushed->token = std::move(token);
   stamp(pushed->sample, push);
   const std::span<Tensor> tensors = tensors_in(pushed->sample);
   if (tensors.empty()) {

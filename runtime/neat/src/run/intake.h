@@ -18,6 +18,7 @@ struct Pushed {
 
   mutable Sample sample; ///< The last frame to refer to it may move it out.
   std::size_t input;
+  std::shared_ptr<void> token; ///< Tells the run when its last frame has gone.
 };
 
 /// The tensors of a sample that is not a bundle.
@@ -26,6 +27,8 @@ std::span<Tensor> tensors_in(Sample& sample);
 /// A bundle as one frame: its fields' tensors, named by their labels, with the first one's
 /// identity.
 Sample flattened(const Sample& bundle);
+/// flattened(), in the order of the consumer's inputs if the labels name them.
+Sample in_consumer_order(const PlannedInput& input, const Sample& bundle);
 
 /// Throws std::invalid_argument for a malformed tensor.
 TensorDescs descs_of(const Sample& sample);
@@ -42,12 +45,11 @@ public:
 
   /// Whether a bundle is one frame of several tensors, rather than several frames.
   [[nodiscard]] bool takes_whole(const Sample& bundle) const;
-  /// flattened(), in the order of the consumer's inputs if the labels name them.
-  [[nodiscard]] Sample in_consumer_order(const Sample& bundle) const;
 
   /// Throws for a malformed tensor or a wrong number of them. Any other misfit gives a failed
   /// frame, since a board reports it at the pull. May park.
-  mlasim::Frame frame_of(Sample sample, PushedAs form, mlasim::Site site);
+  mlasim::Frame frame_of(Sample sample, PushedAs form, mlasim::Site site,
+                         std::shared_ptr<void> token);
   /// Takes back a refused frame's place in the sequence, unless a later push has begun.
   void refused(std::uint64_t push) { pushes_ -= pushes_ == push + 1 ? 1 : 0; }
   /// The place of the next frame.

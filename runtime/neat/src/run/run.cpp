@@ -285,8 +285,9 @@ void Run::close_input() {
 
 void Run::stop() {
   const ApiCall call;
-  if (core_) {
-    core_->stop();
+  // Another thread may close the run while this one waits.
+  if (const std::shared_ptr<RunCore> core = core_) {
+    core->stop();
   }
 }
 

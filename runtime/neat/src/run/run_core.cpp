@@ -17,6 +17,16 @@ namespace {
 using mlasim::PushResult;
 using Status = mlasim::PullResult::Status;
 
+/// Assumed. It only keeps a job that hangs from hanging stop() too.
+constexpr mlasim::Duration kLongestStop = std::chrono::seconds(1);
+
+void call_and_delete(mlasim::Callback* callback) {
+  const std::unique_ptr<mlasim::Callback> owner(callback);
+  if (*callback) {
+    (*callback)();
+  }
+}
+
 mlasim::Duration span_of(int timeout_ms) {
   return timeout_ms < 0 ? mlasim::kNever : std::chrono::milliseconds(timeout_ms);
 }
@@ -58,7 +68,8 @@ void warn_of_idle_options(const Blueprint& blueprint) {
 RunCore::RunCore(Blueprint blueprint, const Sample* seed)
     : process_(mlasim::this_process()), blueprint_(std::move(blueprint)),
       known_(declared_inputs(blueprint_.topology)), inputs_(known_.size()),
-      meter_(std::make_shared<Meter>(process_.driver())) {
+      meter_(std::make_shared<Meter>(process_.driver())),
+      frame_token_(new mlasim::Callback, call_and_delete) {
   for (std::size_t input = 0; input < inputs_.size(); ++input) {
     inputs_[input].options = blueprint_.topology.input_options(input);
   }
@@ -100,7 +111,13 @@ void RunCore::plan_with(std::size_t input, const Sample& sample) {
   };
   // A bundle is one frame if the graph can take it so, and otherwise a batch of frames.
   try {
-    attempt(sample.size() > 1 ? flattened(sample) : sample);
+    if (sample.size() <= 1) {
+      attempt(sample);
+    } else if (const std::optional<Plan> unseeded = plan_graph(blueprint_, known_)) {
+      attempt(in_consumer_order(unseeded->inputs[input], sample));
+    } else {
+      attempt(flattened(sample));
+    }
   } catch (const NeatError&) {
     plan_.reset();
     if (sample.size() <= 1) {
@@ -169,8 +186,7 @@ mlasim::Caller RunCore::caller() const {
   return {process_.current_thread(), uses_device_ ? process_.capture_site() : 0};
 }
 
-/// Returns whether the wait has ended other than by its time-out.
-bool RunCore::wait_for_start(mlasim::Duration timeout) {
+void RunCore::wait_until_woken(mlasim::Duration timeout) {
   mlasim::Parking parking{[] {
     return std::vector<mlasim::Finding::Note>{
         {"for a graph that starts once each of its inputs has had a push"}};
@@ -188,7 +204,6 @@ bool RunCore::wait_for_start(mlasim::Duration timeout) {
   if (timer != 0) {
     clock.cancel(timer);
   }
-  return started_ || input_closed_;
 }
 
 void RunCore::wake_waiters() {
@@ -215,7 +230,7 @@ bool RunCore::push_early(std::size_t input, Sample& sample, PushedAs form, bool 
   auto& early = inputs_[input].early;
   const int depth = blueprint_.run.queue_depth;
   if (plan_ || (depth > 0 && std::ssize(early) >= depth)) {
-    wait_for_start(wait || plan_ ? mlasim::kNever : mlasim::Duration{0});
+    wait_until_woken(wait || plan_ ? mlasim::kNever : mlasim::Duration{0});
     return false;
   }
   for (Tensor& tensor : tensors_in(sample)) {
@@ -234,7 +249,8 @@ std::vector<Sample> RunCore::frames_in(std::size_t input, Sample sample) const {
     return std::move(sample.fields);
   }
   std::vector<Sample> frames;
-  frames.push_back(sample.fields.empty() ? std::move(sample) : intake.in_consumer_order(sample));
+  frames.push_back(sample.fields.empty() ? std::move(sample)
+                                         : in_consumer_order(plan_->inputs[input], sample));
   return frames;
 }
 
@@ -264,7 +280,7 @@ PushResult RunCore::push_frame(std::size_t input, Sample sample, PushedAs form, 
   Intake& intake = *inputs_[input].intake;
   const std::uint64_t place = intake.pushes();
   const std::uint64_t renegotiations = intake.renegotiations();
-  mlasim::Frame frame = intake.frame_of(std::move(sample), form, request.caller.site);
+  mlasim::Frame frame = intake.frame_of(std::move(sample), form, request.caller.site, frame_token_);
   if (frame.failure) {
     last_fault_ = *frame.failure;
   }
@@ -293,7 +309,8 @@ PullStatus RunCore::pull(std::size_t output, int timeout_ms, Sample& out, mlasim
   const mlasim::Time began = clock.now();
   mlasim::Duration timeout = span_of(timeout_ms);
   if (!started_ && !input_closed_) {
-    if (!wait_for_start(timeout)) {
+    wait_until_woken(timeout);
+    if (!started_ && !input_closed_) {
       why = {error_codes::kOutputTimeout,
              "the graph starts once each of its inputs has had a push"};
       return PullStatus::Timeout;
@@ -414,6 +431,21 @@ void RunCore::stop() {
   }
   meter_->detach();
   wake_waiters();
+  await_running_jobs();
+}
+
+/// A device cannot be called off a job, and until that ends its input is not the program's again.
+void RunCore::await_running_jobs() {
+  const std::weak_ptr<mlasim::Callback> held = frame_token_;
+  frame_token_.reset();
+  if (held.expired()) {
+    return;
+  }
+  *held.lock() = [this] { wake_waiters(); };
+  wait_until_woken(kLongestStop);
+  if (const auto outlasting = held.lock()) {
+    *outlasting = nullptr;
+  }
 }
 
 bool RunCore::running() const { return !stopped_ && !(pipeline_ && pipeline_->fault()); }

@@ -75,7 +75,8 @@ private:
   void start();
   void preflight(const Sample& seed);
   bool push_early(std::size_t input, Sample& sample, PushedAs form, bool wait);
-  bool wait_for_start(mlasim::Duration timeout);
+  void wait_until_woken(mlasim::Duration timeout);
+  void await_running_jobs();
   void wake_waiters();
 
   [[nodiscard]] std::vector<Sample> frames_in(std::size_t input, Sample sample) const;
@@ -92,6 +93,8 @@ private:
   std::vector<InputState> inputs_;
   std::unique_ptr<mlasim::Pipeline> pipeline_;
   std::shared_ptr<Meter> meter_;
+  /// Every frame holds it, and the last to let go calls it.
+  std::shared_ptr<mlasim::Callback> frame_token_;
   std::vector<mlasim::Parking*> waiters_;
   std::optional<mlasim::RunFault> last_fault_;
   bool started_ = false;
