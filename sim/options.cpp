@@ -84,7 +84,12 @@ void add_platform_options(po::options_description& description, SimOptions& opti
 void add_sim_options(po::options_description& description, SimOptions& options) {
   add_platform_options(description, options);
   auto add = description.add_options();
-  add("seed", parsed("seed", "N", [&](auto& text) { options.seed = parse_count(text); }),
+  add("seed",
+      parsed("seed", "N",
+             [&](auto& text) {
+               options.seed = parse_count(text);
+               options.seed_given = true;
+             }),
       "0 is the nominal schedule; others vary it");
   add("timing-only", po::bool_switch(&options.timing_only), "skip the arithmetic; needs no twin");
   add("onnx", po::value(&options.models.twins)->value_name("[MODEL=]FILE"), "a model's ONNX twin");

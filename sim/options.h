@@ -52,6 +52,7 @@ struct SimOptions {
   std::vector<std::string> watches;      ///< Each BUFFER:OFFSET.
   Budgets budgets;
   OutputFiles files;
+  bool seed_given = false; ///< Even 0 then replaces a trace's own.
 };
 
 /// Adds --platform and --set alone.

@@ -8,6 +8,7 @@
 #include "runtime/model/model.h"
 #include "runtime/support/files.h"
 #include "runtime/support/input_error.h"
+#include "runtime/support/inputs.h"
 #include "sim/checker/checker.h"
 #include "sim/junit/junit.h"
 #include "sim/replay/trace_output.h"
@@ -22,6 +23,16 @@ namespace {
 
 std::unique_ptr<AtomicFile> open_output(const std::string& path) {
   return path.empty() ? nullptr : std::make_unique<AtomicFile>(path);
+}
+
+/// Before any is opened: a trace is emptied at once.
+const SimOptions& with_safe_outputs(const SimOptions& options) {
+  const OutputFiles& files = options.files;
+  for (const std::string& path :
+       {files.report, files.html, files.junit, files.trace, files.perfetto}) {
+    refuse_to_overwrite_input(path);
+  }
+  return options;
 }
 
 void commit(AtomicFile& file, std::string_view text) {
@@ -41,7 +52,7 @@ Platform configured_platform(const SimOptions& options) {
 
 struct Simulation::Parts {
   Parts(const Platform& chosen, const SimOptions& given, Workload workload, std::string name)
-      : options(given), subject(std::move(name)), platform(chosen),
+      : options(with_safe_outputs(given)), subject(std::move(name)), platform(chosen),
         report_file(open_output(options.files.report)), html_file(open_output(options.files.html)),
         junit_file(open_output(options.files.junit)),
         perfetto_file(open_output(options.files.perfetto)),

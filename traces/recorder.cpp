@@ -296,7 +296,8 @@ void Recorder::on_released(std::uint64_t id) {
   const Duration hold = driver_.clock().now() - loan.since;
   const auto& current = driver_.runtime().current_thread;
   Thread& thread = threads_[current ? current() : loan.puller];
-  const bool by_thread = current ? !engine_at_work() : thread.ready == driver_.clock().now();
+  // A scenario has no current thread, and its consumers let go of their own frames.
+  const bool by_thread = !current || !engine_at_work();
   if (by_thread && threads_.is_free(thread)) {
     threads_.add(thread, Release{id});
   } else {

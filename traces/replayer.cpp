@@ -16,9 +16,11 @@ bool holds_frames(const Pipeline& pipeline) {
 
 } // namespace
 
-Replayer::Replayer(Chip& chip, Trace& trace, std::function<Site(Site)> site_of)
+Replayer::Replayer(Chip& chip, Trace& trace, std::function<Site(Site)> site_of, bool changed)
     : chip_(chip), clock_(chip.clock()), trace_(trace), site_of_(std::move(site_of)),
-      threads_run_last_(trace.header.origin == Origin::Program), threads_(trace.thread_count()) {
+      threads_run_last_(trace.header.origin == Origin::Program),
+      timed_(trace.end && trace.header.origin == Origin::Scenario && trace.ends_running),
+      changed_(changed), threads_(trace.thread_count()) {
   for (const auto& [id, text] : trace.names) {
     names_[id] = chip.names().intern(text);
   }
@@ -36,8 +38,6 @@ Replayer::~Replayer() {
 }
 
 std::vector<Finding::Note> Replayer::run() {
-  // A scenario was cut off at its duration; a program ends by itself.
-  const bool timed = trace_.end && trace_.header.origin == Origin::Scenario && trace_.ends_running;
   running_ready_ = true;
   for (ThreadId id = 0; id < threads_.size(); ++id) {
     threads_[id].id = id;
@@ -45,18 +45,27 @@ std::vector<Finding::Note> Replayer::run() {
   }
   running_ready_ = false;
   for (run_ready(); !over_; run_ready()) {
-    const Chip::Halt halt = chip_.run(timed ? trace_.end->time : kNever);
-    if (halt != Chip::Halt::Paused && ready_.empty() && (timed || !break_standstill())) {
+    const Chip::Halt halt = chip_.run(timed_ ? trace_.end->time : kNever);
+    if (halt != Chip::Halt::Paused && ready_.empty() && (timed_ || !break_standstill())) {
       break;
     }
   }
   if (failure_) {
     std::rethrow_exception(failure_);
   }
-  return std::exchange(over_, true) || timed ? std::vector<Finding::Note>{} : endless_waits();
+  if (follows_loops()) {
+    report_lag();
+  }
+  return std::exchange(over_, true) || timed_ ? std::vector<Finding::Note>{} : endless_waits();
 }
 
 void Replayer::advance(Thread& thread) {
+  if (follows_loops()) {
+    learn_loop(thread);
+    if (trace_.peek(thread.id) == nullptr && continue_loop(thread)) {
+      return;
+    }
+  }
   if (trace_.peek(thread.id) == nullptr) {
     thread.state = State::Finished;
     announce_news();

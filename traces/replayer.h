@@ -12,12 +12,15 @@
 
 namespace mlasim::trace {
 
+bool has_tiled_kernel(const PipelineSpec& spec);
+
 /// Plays a trace's threads against real pipelines. Each thread does its recorded steps in order and
 /// takes as long over them as the chip now makes it.
 class Replayer {
 public:
-  /// `site_of` gives the site for one that the trace names.
-  Replayer(Chip& chip, Trace& trace, std::function<Site(Site)> site_of);
+  /// `site_of` gives the site for one that the trace names. `changed` says that the settings are
+  /// not those of the recording.
+  Replayer(Chip& chip, Trace& trace, std::function<Site(Site)> site_of, bool changed = false);
   Replayer(const Replayer&) = delete;
   Replayer& operator=(const Replayer&) = delete;
   ~Replayer();
@@ -39,6 +42,21 @@ private:
     std::optional<Time> last_frame; ///< Unset once it has waited for anything else since.
   };
 
+  /// The loop of a scenario's thread, which goes on when a faster replay outruns the recording.
+  struct Loop {
+    std::vector<PlacedStep> lap;   ///< A source's steps after one push, up to the next.
+    std::vector<PlacedStep> begun; ///< Its steps since the last push.
+    std::optional<PlacedStep> pull;
+    bool ended = false;
+    bool outran = false; ///< The recording has no more steps for it.
+    std::uint64_t deadlines = 0;
+    Time first_deadline{};
+    std::vector<std::shared_ptr<Buffer>> ring; ///< A source's device buffers.
+    std::size_t held = 0;                      ///< A consumer's loans.
+    std::size_t keeps = 0;                     ///< The most that it has held during a pull.
+    std::deque<std::vector<FrameTensor>> kept; ///< Those frames, once it has outrun the recording.
+  };
+
   enum class State : std::uint8_t { Running, Waiting, Calling, Finished };
 
   struct Thread {
@@ -50,6 +68,7 @@ private:
     bool skipping = false; ///< Over frames that this run does not have.
     std::optional<Time> deadline;
     Habits habits;
+    Loop loop;
     /// Frames pulled beyond the recording so far, by pipeline and output.
     std::map<std::pair<std::uint32_t, NodeIndex>, std::int64_t> surplus;
     std::unique_ptr<Job> job; ///< Of a Submit, with its program.
@@ -92,6 +111,14 @@ private:
   bool perform(Thread& thread, const Pull& step);
   bool perform(Thread& thread, const Pulled& step);
 
+  // A scenario's threads under changed settings.
+  void learn_loop(Thread& thread);
+  bool continue_loop(Thread& thread);
+  void outrun(Thread& thread);
+  void act_as_source(Thread& thread, const Pipeline& pipeline, PushRequest& request, Frame& frame);
+  void report_lag();
+  [[nodiscard]] bool follows_loops() const { return timed_ && changed_; }
+
   // Pulls that end otherwise than they did when recorded.
   void on_pull_result(Thread& thread, PullResult& result);
   void hold(Thread& thread, std::uint64_t loan, std::vector<FrameTensor> tensors);
@@ -116,6 +143,8 @@ private:
   std::function<Site(Site)> site_of_;
   /// A program's threads run after the chip's events of an instant; a scenario's among them.
   bool threads_run_last_;
+  bool timed_; ///< A scenario was cut off at its duration; a program ends by itself.
+  bool changed_;
   std::deque<Thread> threads_;
   using Turn = std::pair<std::uint64_t, ThreadId>;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> ready_;

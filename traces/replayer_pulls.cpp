@@ -1,6 +1,7 @@
 // Under changed settings a pull may find a frame where the recording found none, or the reverse.
 // These rules carry on as the program's own loop would have.
 #include <algorithm>
+#include <fmt/core.h>
 
 #include "traces/replayer.h"
 
@@ -21,6 +22,11 @@ bool Replayer::perform(Thread& thread, const Pull& step) {
   std::unique_ptr<Pipeline>* pipeline = pipeline_for(thread, step.pipeline);
   if (pipeline == nullptr || !*pipeline) {
     return pipeline != nullptr;
+  }
+  Loop& loop = thread.loop;
+  loop.keeps = loop.outran ? loop.keeps : std::max(loop.keeps, loop.held);
+  while (loop.kept.size() > loop.keeps) {
+    loop.kept.pop_front();
   }
   Habits& habits = thread.habits;
   if (habits.last_frame) {
@@ -70,13 +76,24 @@ void Replayer::on_pull_result(Thread& thread, PullResult& result) {
     } else if (trace_.peek(thread.id) == nullptr && (!trace_.end || trace_.end->crashed)) {
       advance(thread); // The recording breaks off here.
     } else {
+      if (follows_loops() && trace_.peek(thread.id) == nullptr) {
+        outrun(thread);
+      }
       ++thread.surplus[{pull.pipeline, pull.output}];
       consume_surplus(thread, std::move(tensors));
     }
     return;
   }
 
+  thread.loop.ended = thread.loop.ended || actual == PullOutcome::End;
   const auto* recorded = upcoming<Pulled>(thread);
+  // A program may have dealt with a failure that it met.
+  const bool foreseen = threads_run_last_ && recorded != nullptr && recorded->outcome == actual;
+  if (changed_ && !foreseen && result.status == PullResult::Status::Failed) {
+    chip_.events().emit(
+        Finding{.kind = "run-failed",
+                .message = fmt::format("[{}] {}", result.fault.code, result.fault.message)});
+  }
   if (recorded != nullptr && recorded->outcome == actual) {
     if (actual == PullOutcome::Nothing && same_output(upcoming<Pull>(thread, 1), pull)) {
       thread.habits.polls = true;
@@ -131,6 +148,7 @@ void Replayer::hold(Thread& thread, std::uint64_t loan, std::vector<FrameTensor>
   Loan& held = loans_[loan];
   held.tensors = std::move(tensors);
   held.puller = &thread;
+  ++thread.loop.held;
   held.since = clock_.now();
   if (held.releaser != nullptr && held.releaser->state == State::Waiting) {
     make_ready(*held.releaser);
@@ -147,9 +165,13 @@ void Replayer::consume_surplus(Thread& thread, std::vector<FrameTensor> tensors)
   if (work.invalidate_bytes != 0) {
     chip_.run_on_cpu(work, {}, [] {});
   }
-  const Time due = later_by(clock_.now(), thread.habits.hold);
-  const auto held = surplus_held_.emplace(due, std::move(tensors));
-  clock_.at(due, [this, held] { surplus_held_.erase(held); });
+  if (thread.loop.outran) {
+    thread.loop.kept.push_back(std::move(tensors));
+  } else {
+    const Time due = later_by(clock_.now(), thread.habits.hold);
+    const auto held = surplus_held_.emplace(due, std::move(tensors));
+    clock_.at(due, [this, held] { surplus_held_.erase(held); });
+  }
   ready_at(thread, later_by(clock_.now(), thread.habits.per_frame));
 }
 

@@ -10,6 +10,7 @@
 #include "runtime/model/cycle_estimate.h"
 #include "runtime/model/model_source.h"
 #include "runtime/model/twin.h"
+#include "runtime/support/inputs.h"
 #include "runtime/support/text.h"
 
 namespace mlasim {
@@ -224,6 +225,7 @@ CycleSource LoadedModel::cycle_source() const {
 
 std::shared_ptr<const LoadedModel> open_model(const fs::path& path, const ModelRequest& request) {
   const std::scoped_lock lock(loading);
+  note_input(path);
   return std::make_shared<const LoadedModel>(Loader(path, request).load());
 }
 

@@ -7,6 +7,7 @@
 
 #include "runtime/model/plugin.h"
 #include "runtime/support/files.h"
+#include "runtime/support/inputs.h"
 
 namespace mlasim {
 
@@ -25,6 +26,7 @@ std::shared_ptr<OnnxModel> read_onnx(const std::filesystem::path& path, Weights 
   const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
   std::error_code error;
   const std::uint64_t size = std::filesystem::file_size(path, error);
+  note_input(path);
   // Mapped, so that skipped weights are never read.
   const int file = error || size > kMaxOnnxBytes ? -1 : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);

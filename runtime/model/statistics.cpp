@@ -15,16 +15,6 @@ namespace {
 constexpr std::size_t kMaxStatisticsFileBytes = 4U << 20U;
 constexpr std::size_t kMaxStatisticsValues = 400'000;
 
-/// yaml-cpp holds every token of a bracketed value in memory before it reports the first.
-void check_size(std::string_view text) {
-  const auto brackets = static_cast<std::size_t>(std::ranges::count_if(
-      text, [](char letter) { return letter == '[' || letter == '{' || letter == ','; }));
-  if (text.size() > kMaxStatisticsFileBytes || brackets > kMaxStatisticsValues) {
-    throw InputError(fmt::format("it is over {} or {} values",
-                                 format_bytes(kMaxStatisticsFileBytes), kMaxStatisticsValues));
-  }
-}
-
 std::int64_t end_cycle_of(const YamlNode& layer) {
   if (layer.kind != YamlNode::Kind::Map) {
     throw InputError("a layer must be a map with a name, a start_cycle and an end_cycle");
@@ -47,7 +37,9 @@ std::int64_t end_cycle_of(const YamlNode& layer) {
 std::uint64_t scheduled_cycles(std::string_view text, std::string_view source) {
   std::int64_t total = 0;
   try {
-    check_size(text);
+    if (text.size() > kMaxStatisticsFileBytes) {
+      throw InputError(fmt::format("it is over {}", format_bytes(kMaxStatisticsFileBytes)));
+    }
     for (const YamlNode& layer : parse_yaml(text, "line", kMaxStatisticsValues).children) {
       try {
         total = std::max(total, end_cycle_of(layer));

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "runtime/support/input_error.h"
+#include "runtime/support/inputs.h"
 #include "runtime/support/text.h"
 
 namespace mlasim {
@@ -33,6 +34,7 @@ std::string read_file(const fs::path& path, std::uint64_t limit) {
     throw InputError(fmt::format("{}: its {} are over the limit of {}", path.string(),
                                  format_bytes(size), format_bytes(limit)));
   }
+  note_input(path);
   std::string bytes(size, '\0');
   std::ifstream stream(path, std::ios::binary);
   if (!stream.read(bytes.data(), static_cast<std::streamsize>(size))) {

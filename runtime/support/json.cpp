@@ -54,6 +54,10 @@ private:
   }
 
   bool add(Json value) {
+    constexpr std::size_t kMaxValues = 8'000'000; // A sweep of the most points has 7,000,000.
+    if (++values_ > kMaxValues) {
+      fail(fmt::format("the file holds more than {} values", kMaxValues));
+    }
     if (open_.empty()) {
       root_ = std::move(value);
     } else {
@@ -87,6 +91,7 @@ private:
   Json& root_;
   std::string_view source_;
   std::vector<Container> open_;
+  std::size_t values_ = 0;
 };
 
 } // namespace

@@ -157,6 +157,18 @@ private:
   std::map<YAML::anchor_t, YamlNode> anchors_;
 };
 
+/// yaml-cpp holds every token of a bracketed value in memory before it reports the first.
+void limit_brackets(std::string_view text, std::string_view source, std::size_t max_nodes) {
+  std::size_t tokens = 0;
+  int line = 1;
+  for (const char letter : text) {
+    line += letter == '\n' ? 1 : 0;
+    if ((letter == '[' || letter == '{' || letter == ',') && ++tokens > max_nodes) {
+      throw InputError(fmt::format("{}:{}: the file holds too many values", source, line));
+    }
+  }
+}
+
 /// Two characters that look like a space, and that the parser's own message does not name.
 std::string_view likely_cause(std::string_view text) {
   if (text.find("\xC2\xA0") != std::string_view::npos) {
@@ -182,6 +194,7 @@ YamlNode parse_yaml(std::string_view text, std::string_view source, std::size_t 
   if (text.find('\n') == std::string_view::npos) {
     std::ranges::replace(lines, '\r', '\n');
   }
+  limit_brackets(lines, source, max_nodes);
   std::istringstream stream{lines};
   YamlBuilder builder(source, max_nodes);
   try {

@@ -2,6 +2,7 @@
 
 #include "runtime/model/planner.h"
 #include "runtime/support/files.h"
+#include "runtime/support/inputs.h"
 #include "sim/cli/command.h"
 #include "sim/replay/calibration.h"
 #include "sim/simulation.h"
@@ -27,11 +28,10 @@ public:
   }
 
   int run() override {
-    refuse_to_overwrite(capture_, output_);
-    refuse_to_overwrite(model_, output_);
     const Platform platform = configured_platform(options_);
     const trace::Capture capture = trace::read_capture(capture_);
     const Route route = plan_route(*open_model(model_, {options_.models, false}));
+    refuse_to_overwrite_input(output_);
     const BoardCalibration result = calibrate(capture, route, platform);
     write_file(output_, result.overlay);
 

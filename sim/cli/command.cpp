@@ -1,8 +1,12 @@
 #include "sim/cli/command.h"
 
 #include <filesystem>
+#include <fmt/core.h>
+#include <map>
+#include <set>
 
 #include "runtime/support/input_error.h"
+#include "runtime/support/inputs.h"
 
 namespace mlasim {
 
@@ -17,10 +21,32 @@ void add_output(CommandLine& line, const char* description, std::string& path) {
                              description);
 }
 
-void refuse_to_overwrite(const std::string& input, const std::string& output) {
-  std::error_code missing;
-  if (std::filesystem::equivalent(input, output, missing)) {
-    throw InputError(output + " is an input too, and would be overwritten");
+void protect_named_files(const std::vector<boost::program_options::option>& options) {
+  namespace fs = std::filesystem;
+  const std::set<std::string> writing{"csv",      "html", "junit",  "output",
+                                      "perfetto", "plot", "report", "trace"};
+  std::map<fs::path, std::string> outputs;
+  for (const auto& option : options) {
+    for (const std::string& word : option.value) {
+      std::error_code error;
+      if (!writing.contains(option.string_key)) {
+        note_input(word);
+        note_input(word.substr(word.find('=') + 1));
+      } else if (word.empty()) {
+        throw InputError(fmt::format("--{}: the file's name is empty", option.string_key));
+      } else if (!fs::is_other(word, error) && !word.starts_with("/dev/std")) {
+        const fs::path path = fs::weakly_canonical(fs::absolute(word), error);
+        if (const auto [first, fresh] =
+                outputs.emplace(error ? fs::path(word) : path, option.string_key);
+            !fresh) {
+          throw InputError(
+              fmt::format("--{} and --{} both name {}", first->second, option.string_key, word));
+        }
+      }
+    }
+  }
+  for (const auto& output : outputs) {
+    refuse_to_overwrite_input(output.first);
   }
 }
 

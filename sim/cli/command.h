@@ -20,8 +20,8 @@ struct CommandLine {
 void add_operand(CommandLine& line, const char* name, std::string& value);
 /// Adds a required -o FILE.
 void add_output(CommandLine& line, const char* description, std::string& path);
-/// Throws InputError if both paths lead to one file.
-void refuse_to_overwrite(const std::string& input, const std::string& output);
+/// Throws InputError if an output would replace another, or a file that any other word names.
+void protect_named_files(const std::vector<boost::program_options::option>& options);
 
 class Command {
 public:

@@ -52,7 +52,12 @@ private:
     std::string_view text = trimmed(tolerance_);
     const bool signed_as_percent = text.ends_with('%');
     text.remove_suffix(signed_as_percent ? 1 : 0);
-    const double value = parse_number(text);
+    double value = -1;
+    try {
+      value = parse_number(text);
+    } catch (const InputError&) {
+      // The message below names the option.
+    }
     if (value < 0 || (!signed_as_percent && value > 0 && value < 1)) {
       throw InputError(
           fmt::format("--tolerance: write '{}' as a percentage of 0 or more, such as 5%", text));

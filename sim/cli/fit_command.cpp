@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "runtime/support/files.h"
+#include "runtime/support/inputs.h"
 #include "sim/cli/command.h"
 #include "sim/timing/fit.h"
 
@@ -21,6 +22,7 @@ public:
     AtomicFile file(output_);
     const std::vector<BoardRoute> routes =
         read_board_data(data_.empty() ? built_in_board_data() : std::filesystem::path(data_));
+    refuse_to_overwrite_input(output_);
     const Platform fitted = fit_platform(routes, load_platform());
     const std::string profile = fmt::format(
         "# Written by `mlasim fit` from {} measured routes.\n# Error: {}.\nformat: 1\n{}",

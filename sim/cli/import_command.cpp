@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "runtime/support/files.h"
+#include "runtime/support/inputs.h"
 #include "sim/cli/command.h"
 #include "sim/simulation.h"
 #include "traces/import/capture_trace.h"
@@ -17,9 +18,9 @@ public:
   }
 
   int run() override {
-    refuse_to_overwrite(path_, output_);
     const Platform board = configured_platform(options_);
     const trace::Capture capture = trace::read_capture(path_);
+    refuse_to_overwrite_input(output_);
     AtomicFile file(output_);
     const std::vector<std::string> notes =
         write_capture_trace(capture, board, [&](std::string_view bytes) { file.write(bytes); });

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/variables_map.hpp>
+#include <cstdio>
 #include <fmt/core.h>
 #include <iostream>
 #include <map>
@@ -80,6 +81,7 @@ int run_command(const Entry& entry, const std::vector<std::string>& arguments) {
       return 0;
     }
     po::notify(values);
+    protect_named_files(parsed.options);
     command->given(parsed.options);
   } catch (const po::unknown_option& error) {
     throw InputError(fmt::format("{}; did you mean '{}'?", error.what(),
@@ -128,7 +130,11 @@ bool register_command(const CommandHelp& help, std::unique_ptr<Command> (*make)(
 
 int main(int argc, char** argv) {
   try {
-    return mlasim::dispatch({argv + 1, argv + argc});
+    const int status = mlasim::dispatch({argv + 1, argv + argc});
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      throw mlasim::InputError("cannot write to standard output");
+    }
+    return status;
   } catch (const std::exception& error) {
     std::cerr << "mlasim: " << error.what() << '\n';
     return mlasim::kBadInputStatus;

@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "runtime/support/files.h"
+#include "runtime/support/inputs.h"
 #include "sim/cli/command.h"
 #include "sim/simulation.h"
 #include "sim/timing/fit.h"
@@ -31,6 +32,7 @@ public:
         read_board_data(data_.empty() ? built_in_board_data() : std::filesystem::path(data_));
     const std::vector<Comparison> comparisons = compare_with_boards(routes, platform);
     if (!plot_.empty()) {
+      refuse_to_overwrite_input(plot_);
       write_file(plot_, comparison_plot(comparisons));
     }
     // Other routes were never fitted to, so their plain error is already out of sample.

@@ -53,7 +53,7 @@ std::vector<const trace::StageTimes*> match_stages(const std::vector<trace::Stag
 }
 
 /// By how much the overheads must grow for the latency to be the board's; nothing if that latency
-/// is mostly a wait in queues.
+/// is mostly a wait in queues, or if no overheads would explain it.
 std::optional<double> overhead_factor(const Report& run, const Platform& platform,
                                       double board_ms) {
   constexpr double kBusy = 0.85;
@@ -66,7 +66,7 @@ std::optional<double> overhead_factor(const Report& run, const Platform& platfor
     return std::nullopt;
   }
   const double factor = 1 + (board_ms - run.latency.mean_ms) / overhead_ms;
-  return factor <= kLargestFactor ? std::optional(std::max(factor, 0.0)) : std::nullopt;
+  return factor >= 0 && factor <= kLargestFactor ? std::optional(factor) : std::nullopt;
 }
 
 /// A capture cannot tell the overheads apart, so all are scaled alike.
@@ -106,7 +106,7 @@ BoardCalibration calibrate(const trace::Capture& capture, const Route& route,
   const trace::Capture busiest{capture.name, {capture.paths.front()}};
   const trace::CapturedPath& path = busiest.paths.front();
   const std::vector<trace::StageTimes> captured =
-      separate_waiting(capture, platform.cvu.cores).front();
+      separate_waiting(capture, platform.cvu.jobs).front();
   const std::vector<const trace::StageTimes*> matches = match_stages(captured, route);
   const Report before = simulate(path, route, platform);
 
@@ -150,8 +150,9 @@ BoardCalibration calibrate(const trace::Capture& capture, const Route& route,
           overhead_factor(after, platform, busiest.mean_latency_ms() - unmatched_ms)) {
     after = run_with(fitted + scaled_overheads(platform, *factor));
   } else {
-    result.notes.emplace_back("frames queued on the board, which hides its overheads, so they are "
-                              "left as they were; capture at a lower rate to fit them");
+    result.notes.emplace_back(
+        "frames queued or stages overlapped, which hides the overheads, so they "
+        "are left as they were; capture one stream at a lower rate to fit them");
   }
   for (std::size_t index = 0; index < matches.size(); ++index) {
     if (matches[index] != nullptr) {

@@ -12,7 +12,7 @@
 namespace mlasim {
 namespace {
 
-constexpr std::uint64_t kMaxReportBytes = 256U << 20U;
+constexpr std::uint64_t kMaxReportBytes = 64U << 20U;
 
 enum class Better : std::uint8_t { Higher, Lower, Neither };
 

@@ -49,6 +49,22 @@ void apply_to(PipelineSpec& spec, const Setting& setting) {
   }
 }
 
+/// Refuses a key that a capture's measured times hide, and lets a stage's time replace its own.
+void prepare_capture_for(const std::string& key, Platform& platform) {
+  constexpr std::string_view kStage = "stage.";
+  const std::set<std::string> felt{"a65.cores", "cvu.jobs",      "cvu.scheduling", "cvu.timeout",
+                                   "jitter",    "mla.clock_mhz", "mla.scheduling", "mla.timeout"};
+  if (key.starts_with(kStage)) {
+    const std::string name = '/' + key.substr(kStage.size(), key.rfind('.') - kStage.size());
+    std::erase_if(platform.stages, [&](const auto& stage) { return stage.first.ends_with(name); });
+  } else if (!felt.contains(key)) {
+    throw InputError(
+        fmt::format("{}: a capture's stage times are measured, so this key cannot "
+                    "change them; `mlasim calibrate` makes a profile for bench and sim",
+                    key));
+  }
+}
+
 /// Applies the run keys to the trace, and returns the platform with the others.
 Platform apply_settings(trace::Trace& recording, const std::string& file,
                         const SimOptions& options) {
@@ -65,6 +81,9 @@ Platform apply_settings(trace::Trace& recording, const std::string& file,
     RunSettings run;
     RouteSettings jobs;
     if (is_platform_key(setting.key)) {
+      if (recording.header.origin == trace::Origin::Capture) {
+        prepare_capture_for(setting.key, platform);
+      }
       set_parameter(platform, setting.key, setting.value);
     } else if (apply_run_key(setting, run, jobs)) {
       for (auto& [id, spec] : recording.specs) {
@@ -120,17 +139,16 @@ std::pair<std::string, Site> identity_of(const Finding& finding) {
   return {finding.kind, finding.notes.empty() ? 0 : finding.notes.front().site};
 }
 
-bool has_tiled_kernel(const PipelineSpec& spec) {
-  return std::ranges::any_of(spec.nodes, [](const NodeSpec& node) {
-    const auto* job = std::get_if<JobSpec>(&node.role);
-    return job != nullptr && std::ranges::count(job->program->ops, OpKind::Tiled, &Op::kind) > 0;
-  });
-}
-
-std::vector<std::string> caveats_of(const trace::Trace& recording) {
+std::vector<std::string> caveats_of(const trace::Trace& recording, bool changed) {
   std::vector<std::string> caveats = recording.header.notes;
+  if (changed && std::ranges::any_of(recording.findings, [](const trace::FindingMade& made) {
+        return made.finding.kind == "out-of-memory";
+      })) {
+    caveats.emplace_back("The recording ran out of memory, and no setting undoes that: what it "
+                         "could not allocate is not in the trace.");
+  }
   if (std::ranges::any_of(recording.specs,
-                          [](const auto& spec) { return has_tiled_kernel(spec.second); })) {
+                          [](const auto& spec) { return trace::has_tiled_kernel(spec.second); })) {
     caveats.emplace_back(
         "A tiled kernel keeps its recorded time on the cores: cvu.* keys do not change it.");
   }
@@ -152,11 +170,11 @@ Report replay_trace(const std::filesystem::path& path, const SimOptions& options
   refuse_what_cannot_apply(options);
   trace::Trace recording(path);
   const Platform platform = apply_settings(recording, path.string(), options);
-  const bool changed = !options.settings.empty() || !options.platform.empty() ||
-                       options.seed != 0 || !options.faults.empty();
   SimOptions chosen = options;
-  chosen.seed = options.seed != 0 ? options.seed : recording.header.seed;
+  chosen.seed = options.seed_given || options.seed != 0 ? options.seed : recording.header.seed;
   chosen.faults = options.faults.empty() ? recording.header.faults : options.faults;
+  const bool changed = !options.settings.empty() || !options.platform.empty() ||
+                       chosen.seed != recording.header.seed || !options.faults.empty();
   std::set<std::pair<std::string, Site>> found;
   Simulation simulation(platform, chosen, Simulation::Workload::Timing, recording.header.subject);
   EventStream& events = simulation.chip().events();
@@ -176,7 +194,7 @@ Report replay_trace(const std::filesystem::path& path, const SimOptions& options
 
   events.subscribe<Finding>(
       [&found](const Finding& finding) { found.insert(identity_of(finding)); });
-  trace::Replayer replayer(simulation.chip(), recording, site_of);
+  trace::Replayer replayer(simulation.chip(), recording, site_of, changed);
   std::vector<Finding::Note> endless;
   try {
     endless = replayer.run();
@@ -195,7 +213,9 @@ Report replay_trace(const std::filesystem::path& path, const SimOptions& options
       note.site = site_of(note.site);
     }
     const bool deadlock = finding.kind == "deadlock";
-    if (!found_afresh.contains(identity_of(finding)) && !(deadlock && changed)) {
+    const bool judged_afresh =
+        deadlock || finding.kind == "source-behind" || finding.kind == "run-failed";
+    if (!found_afresh.contains(identity_of(finding)) && !(judged_afresh && changed)) {
       events.emit(finding);
       deadlock_reported = deadlock_reported || deadlock;
     }
@@ -207,7 +227,7 @@ Report replay_trace(const std::filesystem::path& path, const SimOptions& options
 
   simulation.checker().finish_program();
   Report report = simulation.report();
-  std::ranges::move(caveats_of(recording), std::back_inserter(report.caveats));
+  std::ranges::move(caveats_of(recording, changed), std::back_inserter(report.caveats));
   simulation.publish(report);
   return report;
 }

@@ -7,6 +7,7 @@
 
 #include "runtime/support/files.h"
 #include "runtime/support/input_error.h"
+#include "runtime/support/inputs.h"
 #include "runtime/support/text.h"
 #include "sim/sweep/journal.h"
 #include "sim/sweep/process_pool.h"
@@ -61,6 +62,7 @@ private:
     if (path.empty()) {
       return;
     }
+    refuse_to_overwrite_input(path);
     file.emplace(path);
     if (journal_path_.empty() && !path.starts_with("/dev/") && !std::filesystem::is_other(path)) {
       journal_path_ = path + ".resume";

@@ -9,6 +9,7 @@
 
 #include "models/platform.h"
 #include "runtime/support/input_error.h"
+#include "runtime/support/inputs.h"
 #include "runtime/support/text.h"
 #include "sim/replay/replay.h"
 #include "sim/scenario/run_keys.h"
@@ -40,6 +41,7 @@ public:
       if (!fs::is_regular_file(file, error)) {
         continue;
       }
+      note_input(file);
       std::ifstream stream(file, std::ios::binary);
       std::array<char, 1U << 16U> block{};
       while (stream.read(block.data(), block.size()).gcount() > 0) {
@@ -111,7 +113,13 @@ SweepInput::SweepInput(fs::path path, SimOptions options, const Grid& grid)
     kind_ = Kind::Model;
     check_model_keys(settings);
   } else {
-    files_ = files_named_by(ScenarioFile(path_, settings).root());
+    const ScenarioFile scenario(path_, settings);
+    files_ = files_named_by(scenario.root());
+    if (const auto field = scenario.root().find("platform");
+        field && options_.platform.empty() && fs::is_regular_file(field->file_path())) {
+      profile_ = platform_text(
+          load_platform(field->file_path().string())); // With the files that it stands on.
+    }
   }
 }
 
@@ -122,6 +130,7 @@ Report SweepInput::run(const std::vector<Setting>& point) const {
       options.platform = setting.value;
     } else if (setting.key == "seed") {
       options.seed = parse_integer_in(setting.value, 0, std::numeric_limits<int>::max());
+      options.seed_given = true;
     } else {
       options.settings.push_back(setting);
     }
@@ -138,8 +147,8 @@ std::string SweepInput::fingerprint(const Grid& grid) const {
   for (const fs::path& file : files_) {
     digest.add_file(file);
   }
-  digest.add(platform_text(load_platform(options_.platform)));
-  digest.add(std::to_string(options_.seed));
+  digest.add(platform_text(load_platform(options_.platform)) + profile_);
+  digest.add(kind_ == Kind::Trace && !options_.seed_given ? "" : std::to_string(options_.seed));
   for (const Setting& setting : options_.settings) {
     digest.add_word(setting.key + '=' + setting.value);
   }

@@ -31,6 +31,7 @@ private:
   SimOptions options_;
   Kind kind_ = Kind::Scenario;
   std::vector<std::filesystem::path> files_; ///< That a scenario names.
+  std::string profile_;                      ///< The parameters of a scenario's own profile.
 };
 
 } // namespace mlasim

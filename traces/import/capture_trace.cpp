@@ -154,7 +154,7 @@ void remove_overheads(Platform& platform) {
 std::vector<std::string> write_capture_trace(const Capture& capture, Platform platform,
                                              Writer::Sink sink) {
   Header header{.origin = Origin::Capture, .subject = capture.name, .notes = capture.notes};
-  std::vector<std::vector<StageTimes>> times = separate_waiting(capture, platform.cvu.cores);
+  std::vector<std::vector<StageTimes>> times = separate_waiting(capture, platform.cvu.jobs);
   std::vector<Lane> lanes;
   for (const CapturedPath& path : capture.paths) {
     const std::string name = pipeline_name(lanes.size());

@@ -51,6 +51,7 @@ bool LttngFrames::add(const LttngLine& line) {
       for (auto& [key, frame] : frames_) {
         frame.visits.clear();
         frame.damaged = false;
+        frame.open_spans = 0;
       }
       open_spans_.clear();
       unpaired_spans_ = 0;
@@ -66,11 +67,22 @@ bool LttngFrames::add(const LttngLine& line) {
   return true;
 }
 
-LttngFrames::Frame& LttngFrames::frame_at(FrameKey key) {
+LttngFrames::Frame& LttngFrames::frame_at(const FrameKey& key) {
   if (frames_.size() >= kMaxFrames || open_spans_.size() + open_messages_.size() >= kMaxFrames) {
     throw InputError(fmt::format("the capture is over the limit of {} frames", kMaxFrames));
   }
-  return frames_[std::move(key)];
+  return frames_[key];
+}
+
+/// Numbers come round again when a source loops or restarts.
+LttngFrames::Frame& LttngFrames::next_lap(const FrameKey& key) {
+  auto earlier = frames_.extract(key);
+  const std::uint32_t lap = earlier.mapped().lap + 1;
+  std::get<0>(earlier.key()) = lap;
+  frames_.insert(std::move(earlier));
+  Frame& frame = frame_at(key);
+  frame.lap = lap;
+  return frame;
 }
 
 void LttngFrames::add_span(const LttngLine& line, bool legacy) {
@@ -88,8 +100,19 @@ void LttngFrames::add_span(const LttngLine& line, bool legacy) {
   const std::string identity =
       stage_key + joined(line, {"backend", "phase", "kernel_name", "stream_id", "frame_id",
                                 "request_id", "message_id"});
-  Frame& frame = frame_at({graph_of(line), *number, std::string(line.text("stream_id"))});
+  numbered_by_frame_ = numbered_by_frame_ || first_id(line, {"frame_id", "message_id"});
+  const FrameKey key{0, graph_of(line), *number, line.text("stream_id")};
+  const std::size_t kind =
+      std::hash<std::string>{}(stage_key + joined(line, {"phase", "kernel_name"}));
+  Frame& latest = frame_at(key);
+  const bool in_flight = latest.open_spans > 0 || (latest.entered && !latest.pulled);
+  const bool again =
+      *type == 0 && !in_flight && !latest.visits.empty() && kind == latest.first_span;
+  Frame& frame = again ? next_lap(key) : latest;
   if (*type == 0) {
+    if (frame.open_spans++ == 0 && frame.visits.empty()) {
+      frame.first_span = kind;
+    }
     if (!open_spans_.insert_or_assign(identity, Open{line.time, &frame}).second) {
       ++unpaired_spans_;
       frame.damaged = true;
@@ -102,6 +125,7 @@ void LttngFrames::add_span(const LttngLine& line, bool legacy) {
     frame.damaged = true;
     return;
   }
+  --open.mapped().frame->open_spans;
 
   const auto [known, fresh] = stage_ids_.try_emplace(stage_key, stages_.size());
   if (fresh) {
@@ -136,20 +160,18 @@ void LttngFrames::add_message(const LttngLine& line) {
   }
   const std::string stream(line.text("stream_id"));
   const std::string identity = fmt::format("{}\n{}\n{}", graph_of(line), stream, *id);
-  const auto own_frame = [&]() -> Frame& {
-    return frame_at({graph_of(line), first_id(line, {"frame_id"}).value_or(*id), stream});
-  };
+  const FrameKey own{0, graph_of(line), first_id(line, {"frame_id"}).value_or(*id), stream};
   if (*type == kDrop) {
     ++drops_;
   } else if (*type == kEntry) {
     has_entries_ = true;
-    Frame& frame = *(entries_[identity] = &own_frame());
+    Frame& frame = *(entries_[identity] = frame_at(own).pulled ? &next_lap(own) : &frame_at(own));
     frame.damaged = frame.damaged || frame.entered.has_value();
     frame.entered = line.time;
   } else if (*type == kPull) {
     has_pulls_ = true;
     const auto entry = entries_.extract(identity);
-    (entry.empty() ? own_frame() : *entry.mapped()).pulled = line.time;
+    (entry.empty() ? frame_at(own) : *entry.mapped()).pulled = line.time;
   } else {
     // The waits that these measure lie between the spans, so they are only checked for loss.
     const std::string key = fmt::format("{}\n{}\n{}", identity, line.text("edge_id"), *type / 2);
@@ -163,9 +185,9 @@ void LttngFrames::add_message(const LttngLine& line) {
 void LttngFrames::adopt_streamless_endpoints() {
   for (auto bare = frames_.begin(); bare != frames_.end(); ++bare) {
     const auto named = std::next(bare);
-    const auto& [graph, number, stream] = bare->first;
+    const auto& [lap, graph, number, stream] = bare->first;
     if (named != frames_.end() && stream.empty() && bare->second.visits.empty() &&
-        std::get<0>(named->first) == graph && std::get<1>(named->first) == number &&
+        named->first == FrameKey{lap, graph, number, std::get<3>(named->first)} &&
         !named->second.entered) {
       named->second.entered = std::exchange(bare->second.entered, {});
       named->second.pulled = named->second.pulled ? named->second.pulled : bare->second.pulled;
@@ -186,8 +208,8 @@ std::map<LttngFrames::PathKey, std::vector<CapturedFrame>> LttngFrames::frames_b
       continue;
     }
     std::ranges::stable_sort(frame.visits, {}, [](const Visit& visit) { return visit.outer.from; });
-    PathKey path{std::get<0>(key), {}};
-    CapturedFrame captured{std::get<2>(key)};
+    PathKey path{std::get<1>(key), {}};
+    CapturedFrame captured{std::get<3>(key)};
     captured.entered = frame.entered ? *frame.entered : frame.visits.front().outer.from;
     // Stages that overlap, as parallel branches do, count only for the time that they add.
     Time reached = captured.entered;
@@ -208,6 +230,13 @@ Capture LttngFrames::finish() {
   for (const auto& [identity, open] : open_spans_) {
     ++unpaired_spans_;
     open.frame->damaged = true;
+  }
+  // A request's id says nothing of which entry and pull are its frame's.
+  if (!numbered_by_frame_ && !stages_.empty()) {
+    has_entries_ = has_pulls_ = false;
+    for (auto& [key, frame] : frames_) {
+      frame.entered = frame.pulled = std::nullopt;
+    }
   }
   adopt_streamless_endpoints();
   auto paths = frames_by_path();
@@ -243,9 +272,17 @@ Capture LttngFrames::finish() {
   note(capture, unkeyed_, "events with no usable type or frame id");
   note(capture, drops_, "frames that the board dropped, which are not replayed");
   note(capture, incomplete_, "incomplete frames, left out");
+  const double left_out =
+      100.0 * static_cast<double>(incomplete_) /
+      static_cast<double>(std::max<std::uint64_t>(1, incomplete_ + capture.frames()));
+  if (left_out > 3 && !capture.paths.empty()) {
+    capture.notes.push_back(fmt::format(
+        "{:.0f}% of the frames are left out, so the rate and the loads are below the board's",
+        left_out));
+  }
   if (!has_entries_ || !has_pulls_) {
-    capture.notes.emplace_back("with no entry or pull events, latency runs from a frame's first "
-                               "span to its last");
+    capture.notes.emplace_back("with no entry or pull events that match its spans, latency "
+                               "runs from a frame's first span to its last");
   }
   return capture;
 }

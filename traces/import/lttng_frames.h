@@ -42,13 +42,18 @@ private:
     std::optional<Time> pulled;
     std::vector<Visit> visits;
     bool damaged = false; ///< One of its spans has no start or no end.
+    int open_spans = 0;
+    std::size_t first_span = 0; ///< A hash of its stage, phase and kernel.
+    std::uint32_t lap = 0;      ///< How many earlier frames had its number.
   };
-  using FrameKey = std::tuple<std::string, std::int64_t, std::string>; ///< Graph, number, stream.
-  using PathKey = std::pair<std::string, std::vector<std::size_t>>;    ///< Graph and stages.
+  /// Graph, number and stream, after 0 for the latest frame of these, or its lap plus 1.
+  using FrameKey = std::tuple<std::uint32_t, std::string, std::int64_t, std::string>;
+  using PathKey = std::pair<std::string, std::vector<std::size_t>>; ///< Graph and stages.
 
   void add_span(const LttngLine& line, bool legacy);
   void add_message(const LttngLine& line);
-  Frame& frame_at(FrameKey key);
+  Frame& frame_at(const FrameKey& key);
+  Frame& next_lap(const FrameKey& key);
   void adopt_streamless_endpoints();
   std::map<PathKey, std::vector<CapturedFrame>> frames_by_path();
 
@@ -67,6 +72,7 @@ private:
   bool has_pulls_ = false;
   std::uint64_t unpaired_spans_ = 0;
   std::uint64_t unkeyed_ = 0;
+  bool numbered_by_frame_ = false; ///< Some span has more than a request's id.
   std::uint64_t drops_ = 0;
   std::uint64_t incomplete_ = 0;
 };

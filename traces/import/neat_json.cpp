@@ -11,7 +11,7 @@
 namespace mlasim::trace {
 namespace {
 
-constexpr std::uint64_t kMaxJsonBytes = 64U << 20U;
+constexpr std::uint64_t kMaxJsonBytes = 16U << 20U;
 constexpr std::size_t kMaxStages = 1024;
 constexpr std::int64_t kFrames = 1000;
 constexpr double kLargestFigure = 1e7;

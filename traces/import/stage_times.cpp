@@ -47,11 +47,14 @@ std::vector<Stay> stays_in(const CapturedPath& path, std::size_t stage,
 /// no sooner than one of its lanes had ended the job before.
 void find_free_times(std::vector<Stay*> jobs, std::uint32_t lanes) {
   std::ranges::stable_sort(jobs, {}, [](const Stay* stay) { return stay->visit.end; });
-  EarliestFirst free(std::greater<>{}, std::vector<Time>(lanes));
+  std::vector<Time> free(lanes); // Rising.
   for (Stay* job : jobs) {
-    job->unit_free = free.top();
-    free.pop();
-    free.push(job->visit.end);
+    // The lane that fits best, so that one idle for longer is left to a job that began earlier.
+    auto lane = std::ranges::upper_bound(free, job->ready);
+    lane -= lane != free.begin() ? 1 : 0;
+    job->unit_free = *lane;
+    free.erase(lane);
+    free.push_back(job->visit.end);
   }
 }
 
@@ -105,7 +108,7 @@ std::uint32_t peak_buffers(const std::vector<Stay>& stays, const std::vector<Sta
 } // namespace
 
 std::vector<std::vector<StageTimes>> separate_waiting(const Capture& capture,
-                                                      std::uint32_t cvu_cores) {
+                                                      std::uint32_t cvu_lanes) {
   std::vector<std::vector<StageTimes>> paths;
   std::vector<std::vector<std::vector<Stay>>> stays;
   std::array<std::vector<Stay*>, kUnitCount> jobs;
@@ -125,7 +128,7 @@ std::vector<std::vector<StageTimes>> separate_waiting(const Capture& capture,
     }
   }
   find_free_times(jobs[static_cast<std::size_t>(Unit::Mla)], 1);
-  find_free_times(jobs[static_cast<std::size_t>(Unit::Cvu)], cvu_cores);
+  find_free_times(jobs[static_cast<std::size_t>(Unit::Cvu)], cvu_lanes);
 
   for (std::size_t path = 0; path < paths.size(); ++path) {
     for (std::size_t stage = 0; stage < paths[path].size(); ++stage) {

@@ -18,6 +18,6 @@ struct StageTimes {
 
 /// By path: its stages, then one more that stands for the hand-over to the puller.
 std::vector<std::vector<StageTimes>> separate_waiting(const Capture& capture,
-                                                      std::uint32_t cvu_cores);
+                                                      std::uint32_t cvu_lanes);
 
 } // namespace mlasim::trace

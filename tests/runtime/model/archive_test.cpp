@@ -210,7 +210,7 @@ TEST(Statistics, EndAtTheLastCycle) {
   EXPECT_EQ(scheduled_cycles("\xEF\xBB\xBF\r\n0:\r\n  End_Cycle: 12\r\n", "s"), 12U);
   for (const auto& [bad, cause] : std::vector<std::pair<std::string, std::string>>{
            {"", "no layer"},
-           {std::string(500'000, '['), "is over 4"},
+           {std::string(500'000, '['), "too many values"},
            {"0: 5", "must be a map"},
            {"0: {start_cycle: 5}", "no end_cycle"},
            {"0: {}\n1: {end_cycle: soon}", "line:2"},

@@ -30,6 +30,8 @@ TEST(Yaml, NamesTheLineOfEachFault) {
   EXPECT_CONTAINS(yaml_error("a: 1\n---\nb: 2\n"), "in.yaml:3: a second document");
   EXPECT_CONTAINS(yaml_error("a: &x [*x]"), "contains it");
   EXPECT_CONTAINS(yaml_error(std::string(40, '[') + std::string(40, ']')), "nest deeper");
+  // Before the parser has held every token in memory.
+  EXPECT_CONTAINS(yaml_error(std::string(1'000'000, '[')), "in.yaml:1: the file holds too many");
   EXPECT_CONTAINS(yaml_error("a:\n  b: 1\n\tc: 2\n"), "holds a tab");
   EXPECT_EQ(yaml_error("# note\ra: 1\ra: 2\r"), "in.yaml:3: the key 'a' is repeated");
   EXPECT_CONTAINS(yaml_error(","), "in.yaml:1:");

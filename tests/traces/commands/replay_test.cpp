@@ -123,6 +123,91 @@ TEST_F(Replay, OfAScenarioIsExactAndCanBeSwept) {
   EXPECT_CONTAINS(read_whole(dir.file("t.csv")), "\n600,");
 }
 
+TEST_F(Replay, OfAChangedScenarioIsWithinOnePercentOfRunningItAgain) {
+  const std::string tracker =
+      dir.write("tracker.yaml",
+                "models: {r: {mla_cycles: 645000, archive: " +
+                    source_path("traces/silicon/routes/resnet_50_mpk.json").string() +
+                    "}}\n"
+                    "streams: {c: {count: 2, fps: 500, jitter: 500us, work: 50us, model: r,\n"
+                    "              consumer: {hold: 1ms, work: 200us, keep: 1, threads: 2}}}\n");
+  const auto kinds = [](const Json& report) {
+    Words found;
+    for (const Json& finding : report.at("findings")) {
+      found.push_back(finding.at("kind"));
+    }
+    return found;
+  };
+  for (const std::string& scenario :
+       Words{tracker, source_path("traces/scenarios/48_cameras.yaml"),
+             source_path("traces/scenarios/pool_against_hold.yaml")}) {
+    const Words slow{"sim", scenario, "--set", "duration=1s", "--set", "mla.clock_mhz=300"};
+    report_of(slow + Words{"--trace", trace});
+    for (const std::string& change :
+         Words{"mla.clock_mhz=2000", "mla.clock_mhz=200", "run.overflow_policy=drop_incoming"}) {
+      SCOPED_TRACE(scenario + " " + change);
+      const Json real = report_of(
+          slow + Words{"--set", (change.starts_with("run") ? "streams.*." : "") + change});
+      const Json replayed = replay({"--set", change});
+      expect_close(replayed, real, 0.01);
+      EXPECT_NEAR(replayed.at("dropped"), real.at("dropped"), 3);
+      EXPECT_EQ(replayed.at("memory"), real.at("memory"));
+      EXPECT_EQ(kinds(replayed), kinds(real));
+    }
+  }
+}
+
+TEST_F(Replay, TakesSeedZeroAndFailsOnANewFault) {
+  report_of({"sim", source_path("traces/scenarios/cameras.yaml"), "--set", "duration=1s", "--seed",
+             "4", "--trace", trace});
+  EXPECT_EQ(replay().at("seed"), 4);
+  EXPECT_EQ(replay({"--seed", "0"}).at("seed"), 0);
+  replay({"--fault", "mla-hang"});
+  EXPECT_EQ(last.status, 66);
+  EXPECT_CONTAINS(last.err, "run-failed");
+}
+
+TEST_F(Replay, NoOutputReplacesAnInputOrAnotherOutput) {
+  const std::string model =
+      dir.write("m_mpk.json", read_whole(source_path("traces/silicon/routes/resnet_50_mpk.json")));
+  const std::string base = dir.write("base.yaml", "format: 1\n");
+  const std::string profile = dir.write("profile.yaml", "format: 1\nbase: base.yaml\n");
+  const std::string scenario = dir.write(
+      "s.yaml",
+      "duration: 10ms\nplatform: profile.yaml\n"
+      "models: {m: {archive: m_mpk.json, mla_cycles: 1000}}\nstreams: {c: {fps: 500, model: m}}\n");
+  const std::string capture =
+      dir.write("board.txt", read_whole(source_path("traces/samples/synthetic_lttng.txt")));
+  const std::string link = dir.file("link");
+  std::filesystem::create_symlink(scenario, link);
+  ASSERT_EQ(run_mlasim({"sim", scenario, "--trace", trace}).status, 0);
+  for (const Words& command :
+       std::vector<Words>{{"sim", scenario, "--report", link},
+                          {"sim", scenario, "--trace", model},
+                          {"sim", scenario, "--html", base},
+                          {"sweep", scenario, "--vary", "seed=1,2", "--csv", model},
+                          {"sweep", scenario, "--vary", "seed=1,2", "--csv", base},
+                          {"bench", model, "--mla-cycles", "1000", "--junit", model},
+                          {"replay", trace, "--perfetto", trace},
+                          {"import", capture, "-o", capture},
+                          {"calibrate", capture, model, "--mla-cycles", "1000", "--platform",
+                           profile, "-o", base}}) {
+    const std::string before = read_whole(command.back());
+    EXPECT_CONTAINS(run_mlasim(command).err, "is an input too");
+    EXPECT_EQ(read_whole(command.back()), before) << command.front();
+  }
+  EXPECT_CONTAINS(run_mlasim({"run", "--trace", model, "--", "true", model}).err,
+                  "is an input too");
+  EXPECT_CONTAINS(run_mlasim({"sim", scenario, "--report", trace, "--html", trace}).err,
+                  "both name");
+  EXPECT_EQ(run_mlasim({"sim", scenario, "--report", "/dev/null", "--html", "/dev/null"}).status,
+            0);
+  EXPECT_EQ(
+      run_command({"bash", "-c", R"("$0" config --yaml >/dev/full)", build_path("bin/mlasim")})
+          .status,
+      2);
+}
+
 TEST_F(Replay, AMisspeltKeyNamesTheNearest) {
   record("one_at_a_time");
   replay({"--set", "processmla.asinc=false"});

@@ -66,6 +66,25 @@ protected:
     return text;
   }
 
+  /// One flat span, in microseconds.
+  static void add_span(std::multimap<int, std::string>& events, std::string_view stage,
+                       std::string_view ids, int from, int to) {
+    for (const int time : {from, to}) {
+      events.emplace(
+          time, fmt::format("[5.{:06}000] b sima_neat_plugin:plugin_span: {{ event_type = {:d}, "
+                            "element_name = \"{}\", backend = \"{}\", {} }}\n",
+                            time, time == to, stage, stage, ids));
+    }
+  }
+
+  trace::Capture read(const std::multimap<int, std::string>& events) {
+    std::string text;
+    for (const auto& event : events) {
+      text += event.second;
+    }
+    return read(text);
+  }
+
   TempDir dir;
 };
 
@@ -101,6 +120,57 @@ TEST_F(Import, LostEventsAreCountedAndTheirFramesLeftOut) {
   EXPECT_CONTAINS(notes, "incomplete frames, left out: 1\n");
   EXPECT_CONTAINS(notes, "discarded: 7\n");
   EXPECT_CONTAINS(notes, "not events: 1, from line 14\n");
+}
+
+TEST_F(Import, FrameIdsMayComeRoundAgain) {
+  std::multimap<int, std::string> events;
+  for (int frame = 0; frame < 30; ++frame) {
+    const std::string id = fmt::format("frame_id = {}", frame % 10);
+    add_span(events, "cvu", id, frame * 5000, frame * 5000 + 400);
+    add_span(events, "mla", id, frame * 5000 + 500, frame * 5000 + 2000);
+  }
+  EXPECT_EQ(read(events).frames(), 30U);
+  EXPECT_NEAR(read(events).mean_latency_ms(), 2, 1e-6);
+
+  std::string later = sample_without("nothing");
+  for (std::size_t at = 0; (at = later.find("[17", at)) != std::string::npos;) {
+    ++later[at += 8];
+  }
+  EXPECT_EQ(read(sample_without("nothing") + later).frames(), 80U);
+}
+
+TEST_F(Import, ABurstOnTheCvusLanesReplaysToItsOwnFigures) {
+  std::multimap<int, std::string> events;
+  for (int frame = 0; frame < 40; ++frame) {
+    const std::string id = fmt::format("frame_id = {}", frame);
+    const int burst = frame / 4 * 6000;
+    const int place = frame % 4;
+    add_span(events, "cvu_pre", id, burst + place, burst + 500 * (place + 1));
+    add_span(events, "mla", id, burst + 500 * (place + 1), burst + 1500 + 1000 * place);
+    add_span(events, "cvu_post", id, burst + 1500 + 1000 * place, burst + 1800 + 1000 * place);
+  }
+  expect_own_figures(read(events));
+}
+
+TEST_F(Import, RequestIdsAreNotMatchedWithEntries) {
+  std::string text = sample_without("nothing");
+  for (std::size_t at = 0; (at = text.find("frame_id", at)) != std::string::npos;) {
+    text[at] = 'x';
+  }
+  const trace::Capture capture = read(text);
+  EXPECT_EQ(capture.frames(), 40U);
+  EXPECT_NEAR(replay(capture).stages.at(1).run_ms, 0.975, 0.01);
+}
+
+TEST_F(Import, AReplayTakesStageTimesAndRefusesKeysThatItCannotFeel) {
+  const trace::Capture capture = read(overlapping_spans(1));
+  EXPECT_NEAR(
+      replay(capture, {.settings = {{"stage.mla_0.cycles", "3000000"}}}).stages.at(0).run_ms, 3,
+      0.01);
+  EXPECT_CONTAINS(thrown_message([&] {
+                    replay(capture, {.settings = {{"cvu.clock_mhz", "500"}}});
+                  }),
+                  "cannot change");
 }
 
 TEST_F(Import, BadCapturesAreRefusedByName) {
