@@ -45,6 +45,13 @@ bool has_signature(const fs::path& path) {
   return read_at(file, 0, kSignature.size()) == kSignature;
 }
 
+bool has_trailer(const fs::path& path) {
+  const std::uint64_t size = fs::file_size(path);
+  std::ifstream file(path, std::ios::binary);
+  return size >= kTrailer.size() &&
+         read_at(file, size - kTrailer.size(), kTrailer.size()) == kTrailer;
+}
+
 Writer::Writer(Sink sink, const Header& header) : sink_(std::move(sink)), pending_(kSignature) {
   append_varint(kVersion, pending_);
   write(header);

@@ -18,6 +18,8 @@ inline constexpr std::uint64_t kMaxRecordBytes = 16U << 20U;
 
 /// Whether the file starts with a trace's signature.
 bool has_signature(const std::filesystem::path& path);
+/// Whether a trace ends as a finished one does.
+bool has_trailer(const std::filesystem::path& path);
 
 class Writer {
 public:

@@ -18,6 +18,8 @@ public:
     const Report report = replay_trace(path_, options_);
     if (!options_.quiet) {
       std::cout << report_summary(report);
+    } else {
+      warn_if_truncated(path_);
     }
     return report.has_errors() ? kFindingStatus : 0;
   }

@@ -52,6 +52,7 @@ std::vector<Figure> figures_of(const Json& report) {
 }
 
 std::vector<Figure> read_figures(const std::filesystem::path& path) {
+  warn_if_truncated(path);
   const Json report = is_trace(path)
                           ? report_json(replay_trace(path, {}))
                           : parse_json(read_text_file(path, kMaxReportBytes), path.string());

@@ -152,6 +152,11 @@ std::vector<std::string> caveats_of(const trace::Trace& recording, bool changed)
     caveats.emplace_back(
         "A tiled kernel keeps its recorded time on the cores: cvu.* keys do not change it.");
   }
+  if (recording.header.origin == trace::Origin::Scenario && !recording.ends_running &&
+      !recording.specs.empty() && recording.findings.empty()) {
+    caveats.emplace_back("This is bench's throughput pass, so latency is under load, and the rate "
+                         "leaves out the first frame's time.");
+  }
   if (!recording.end) {
     caveats.push_back(fmt::format("The trace is truncated: it was replayed up to its last whole "
                                   "record, which ends at byte {}.",
@@ -165,6 +170,13 @@ std::vector<std::string> caveats_of(const trace::Trace& recording, bool changed)
 } // namespace
 
 bool is_trace(const std::filesystem::path& path) { return trace::has_signature(path); }
+
+void warn_if_truncated(const std::filesystem::path& path) {
+  if (is_trace(path) && !trace::has_trailer(path)) {
+    fmt::print(stderr, "mlasim: {} is truncated, so its figures cover only a part of the run\n",
+               path.string());
+  }
+}
 
 Report replay_trace(const std::filesystem::path& path, const SimOptions& options) {
   refuse_what_cannot_apply(options);

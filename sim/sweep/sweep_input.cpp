@@ -109,6 +109,7 @@ SweepInput::SweepInput(fs::path path, SimOptions options, const Grid& grid)
   }
   if (is_trace(path_)) {
     kind_ = Kind::Trace;
+    warn_if_truncated(path_);
   } else if (is_model(path_)) {
     kind_ = Kind::Model;
     check_model_keys(settings);

@@ -143,12 +143,23 @@ void write_lanes(const std::vector<Lane>& lanes, const std::vector<TensorDesc>& 
   writer.finish({end});
 }
 
+/// A board's driver serves jobs in order of arrival. Any other order would hold frames back.
+void serve_in_order(Platform& platform) {
+  if (!platform.origins.contains("mla.scheduling")) {
+    platform.mla.scheduling = Scheduling::Fifo;
+  }
+  if (!platform.origins.contains("cvu.scheduling")) {
+    platform.cvu.scheduling = Scheduling::Fifo;
+  }
+}
+
 } // namespace
 
 void remove_overheads(Platform& platform) {
   platform.a65.call = platform.a65.handoff = platform.a65.tensor = Duration{0};
   platform.mla.submit = platform.mla.model_switch = Duration{0};
   platform.mailbox = {};
+  serve_in_order(platform);
 }
 
 std::vector<std::string> write_capture_trace(const Capture& capture, Platform platform,
@@ -196,10 +207,11 @@ void write_route_trace(const CapturedPath& path, const Route& route, const Platf
                        Writer::Sink sink) {
   Lane lane{&path, Arrivals(path.frames)};
   lane.spec = roomy_pipeline(route.name, route, lane.arrivals.window);
-  write_lanes(
-      {lane}, route.jobs.front()->inputs,
-      {.origin = Origin::Program, .subject = route.name, .platform = platform_text(platform)},
-      std::move(sink));
+  Platform board = platform;
+  serve_in_order(board);
+  write_lanes({lane}, route.jobs.front()->inputs,
+              {.origin = Origin::Program, .subject = route.name, .platform = platform_text(board)},
+              std::move(sink));
 }
 
 } // namespace mlasim::trace

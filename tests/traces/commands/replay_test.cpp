@@ -100,6 +100,19 @@ TEST_F(Replay, AKilledOrCrashedRunIsReplayedAsFarAsItWasWritten) {
   }
 }
 
+TEST_F(Replay, EveryCommandSaysThatATraceIsTruncated) {
+  run_mlasim({"bench", build_path("models/stripes.tar.gz"), "--trace", trace});
+  replay({"-q"});
+  EXPECT_EQ(last.err, "");
+  replay();
+  EXPECT_CONTAINS(last.out, "throughput pass");
+  std::filesystem::resize_file(trace, std::filesystem::file_size(trace) - 100);
+  for (const Words& command : {Words{"replay", trace, "-q"}, Words{"compare", trace, trace},
+                               Words{"sweep", trace, "--vary", "seed=0,1"}}) {
+    EXPECT_CONTAINS(run_mlasim(command).err, "is truncated");
+  }
+}
+
 TEST_F(Replay, AFullDiskIsAnError) {
   run("one_at_a_time", {"--trace", "/dev/full"});
   EXPECT_EQ(last.status, 2);

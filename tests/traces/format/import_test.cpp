@@ -142,7 +142,7 @@ TEST_F(Import, FrameIdsMayComeRoundAgain) {
 TEST_F(Import, ABurstOnTheCvusLanesReplaysToItsOwnFigures) {
   std::multimap<int, std::string> events;
   for (int frame = 0; frame < 40; ++frame) {
-    const std::string id = fmt::format("frame_id = {}", frame);
+    const std::string id = fmt::format("stream_id = \"{}\", frame_id = {}", frame % 4, frame / 4);
     const int burst = frame / 4 * 6000;
     const int place = frame % 4;
     add_span(events, "cvu_pre", id, burst + place, burst + 500 * (place + 1));
@@ -150,6 +150,8 @@ TEST_F(Import, ABurstOnTheCvusLanesReplaysToItsOwnFigures) {
     add_span(events, "cvu_post", id, burst + 1500 + 1000 * place, burst + 1800 + 1000 * place);
   }
   expect_own_figures(read(events));
+  EXPECT_NEAR(replay(read(events)).stages.at(0).run_ms, 1.25, 0.01);
+  EXPECT_CONTAINS(read_whole(dir.file("board.trace")), "mla.scheduling: fifo");
 }
 
 TEST_F(Import, RequestIdsAreNotMatchedWithEntries) {
