@@ -64,7 +64,7 @@ void ComputeUnit::start(Task& task) {
   firmware_.on_start(config_.unit, task);
 }
 
-void ComputeUnit::transfer(Lane& lane, const Transfer& what, Duration pace, Duration delay) {
+inline void ComputeUnit::transfer(Lane& lane, const Transfer& what, Duration pace, Duration delay) {
   lane.burst->bytes = what.bytes;
   lane.burst->pace = pace;
   lane.burst->port_gbps = config_.port_gbps * lane.task->demand.ports;
@@ -117,9 +117,9 @@ void ComputeUnit::on_wake(Time now) {
 void ComputeUnit::finish(Lane& lane) {
   Task& task = *std::exchange(lane.task, nullptr);
   const std::uint32_t held = lanes_for(task);
-  for (std::uint32_t index = 0; index < held; ++index) {
-    events_.emit(
-        UnitWorked{config_.unit, lane.index + index, task.tag, task.started, task.demand.on_cores});
+  UnitWorked worked{config_.unit, lane.index, task.tag, task.started, task.demand.on_cores};
+  for (; worked.lane < lane.index + held; ++worked.lane) {
+    events_.emit(worked);
   }
   free_lanes_ += held;
   firmware_.on_end(config_.unit, task);

@@ -1,6 +1,7 @@
 #include "runtime/engine/input_stage.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/engine/diagnosis.h"
 #include "runtime/engine/pipeline_core.h"
@@ -74,7 +75,7 @@ InputStage::InputStage(Pipeline::Core& core, NameId name, const InputSpec& spec,
   most_in_flight_ = spec.queue.capacity + room_from(core.spec, node, known);
 }
 
-void InputStage::push(const PushRequest& request, Frame frame, Pipeline::PushDone done) {
+void InputStage::push(const PushRequest& request, Frame&& frame, Pipeline::PushDone&& done) {
   frame.id = ++core().driver.runtime().last_frame;
   frame.site = request.caller.site;
   frame.stream = frame.stream != 0 ? frame.stream : default_stream_;
@@ -89,8 +90,11 @@ void InputStage::push(const PushRequest& request, Frame frame, Pipeline::PushDon
   }
   const auto push = spare_.begin();
   paying_.splice(paying_.end(), spare_, push);
-  *push = {request, tag.frame, std::make_unique<Frame>(std::move(frame)), std::move(done),
-           -core().clock.now()};
+  push->request = request;
+  push->id = tag.frame;
+  push->frame = std::make_unique<Frame>(std::move(frame));
+  push->done = std::move(done);
+  push->call_time = -core().clock.now();
   core().expect_completion();
   core().driver.run_on_cpu(call, tag, [this, push] { on_call_paid(push); });
 }
@@ -150,7 +154,7 @@ void InputStage::admit(Pushes& list, Pushes::iterator push) {
 
 void InputStage::finish(Pushes& list, Pushes::iterator push, PushResult result) {
   if (push->timer != 0) {
-    core().clock.cancel(push->timer);
+    core().clock.cancel(std::exchange(push->timer, 0));
   }
   core().events.emit(PushReturned{push->request.caller, push->id, result});
   const Pipeline::PushDone done = std::move(push->done);

@@ -12,7 +12,7 @@ public:
   InputStage(Pipeline::Core& core, NameId name, const InputSpec& spec, NameId default_stream,
              NodeIndex node);
 
-  void push(const PushRequest& request, Frame frame, Pipeline::PushDone done);
+  void push(const PushRequest& request, Frame&& frame, Pipeline::PushDone&& done);
   void close();
   [[nodiscard]] bool closed() const { return closed_; }
 

@@ -37,7 +37,7 @@ OutputStage::~OutputStage() {
   }
 }
 
-void OutputStage::pull(const PullRequest& request, Pipeline::PullDone done) {
+void OutputStage::pull(const PullRequest& request, Pipeline::PullDone&& done) {
   core().events.emit(PullCalled{core().id, &request});
   last_pull_ = core().clock.now();
   if (spare_.empty()) {

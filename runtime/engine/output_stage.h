@@ -13,7 +13,7 @@ public:
   OutputStage(Pipeline::Core& core, NameId name, const OutputSpec& spec);
   ~OutputStage() override;
 
-  void pull(const PullRequest& request, Pipeline::PullDone done);
+  void pull(const PullRequest& request, Pipeline::PullDone&& done);
   void expire_pull();
   void end_loan(ProgramLoan& loan);
 

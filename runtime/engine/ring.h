@@ -40,7 +40,7 @@ private:
   }
 
   [[gnu::noinline]] void grow() {
-    std::ranges::rotate(slots_, slots_.begin() + std::exchange(oldest_, 0));
+    std::rotate(slots_.begin(), slots_.begin() + std::exchange(oldest_, 0), slots_.end());
     capacity_ = std::max(1U, 2 * capacity_);
     slots_.resize(capacity_);
   }

@@ -45,7 +45,7 @@ void Stage::send(FramePtr frame) {
   put_on(*outgoing.back(), std::move(frame));
 }
 
-void Stage::put_on(Link& link, FramePtr frame) {
+void Stage::put_on(Link& link, FramePtr&& frame) {
   if (link.stream != 0) {
     frame->stream = link.stream;
   }

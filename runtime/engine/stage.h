@@ -63,7 +63,7 @@ protected:
   void close_outgoing();
 
 private:
-  void put_on(Link& link, FramePtr frame);
+  void put_on(Link& link, FramePtr&& frame);
 
   Pipeline::Core& core_;
   NameId name_;
