@@ -66,7 +66,7 @@ std::optional<double> overhead_factor(const Report& run, const Platform& platfor
     return std::nullopt;
   }
   const double factor = 1 + (board_ms - run.latency.mean_ms) / overhead_ms;
-  return factor >= 0 && factor <= kLargestFactor ? std::optional(factor) : std::nullopt;
+  return factor <= kLargestFactor ? std::optional(std::max(factor, 0.0)) : std::nullopt;
 }
 
 /// A capture cannot tell the overheads apart, so all are scaled alike.
@@ -149,6 +149,10 @@ BoardCalibration calibrate(const trace::Capture& capture, const Route& route,
   if (const auto factor =
           overhead_factor(after, platform, busiest.mean_latency_ms() - unmatched_ms)) {
     after = run_with(fitted + scaled_overheads(platform, *factor));
+    if (*factor == 0) {
+      result.notes.emplace_back("the stage times leave no room for overheads, which are set to 0; "
+                                "a capture of one stream at a lower rate fits better");
+    }
   } else {
     result.notes.emplace_back(
         "frames queued or stages overlapped, which hides the overheads, so they "
