@@ -177,7 +177,7 @@ TEST(Model, BindsSeveralInputsByNameInEveryPrecisionAndRouteStyle) {
   }
 }
 
-TEST(Model, RefusesACombineWhoseNamesAreItsInputsInAnotherOrder) {
+TEST(Model, ChecksTheOrderAndTheTensorsOfACombineBeforeIt) {
   const TempDir folder;
   const Model model = subtractor(folder, {});
   const auto build_after = [&](const std::vector<std::string>& names) {
@@ -185,7 +185,19 @@ TEST(Model, RefusesACombineWhoseNamesAreItsInputsInAnotherOrder) {
     app.connect(graphs::Combine(names, "both"), model).connect(model, nodes::Output("difference"));
     return app.build();
   };
-  EXPECT_TRUE(build_after({"a", "b"}).running());
+  auto run = build_after({"a", "b"});
+  auto subtract_one_from = [&, frame = 0](const Tensor& tensor) mutable {
+    for (const auto& [input, pushed] : {std::pair{"a", tensor}, std::pair{"b", named("", 1)}}) {
+      run.push(input, {.kind = SampleKind::Tensor, .tensor = pushed, .frame_id = frame});
+    }
+    ++frame;
+    return stored<float>(run.pull_tensors().at(0));
+  };
+  const Tensor channels_first = Tensor::from_vector(Floats(24), {6, 2, 2});
+  const Tensor integers = Tensor::from_vector(Ints(24), {2, 2, 6});
+  EXPECT_CONTAINS(thrown_message([&] { subtract_one_from(channels_first); }), "input_shape");
+  EXPECT_CONTAINS(thrown_message([&] { subtract_one_from(integers); }), "kernel_binding");
+  EXPECT_EQ(subtract_one_from(named("", 3)), Floats(24, 2));
   EXPECT_CONTAINS(thrown_message([&] { build_after({"b", "a"}); }), "wrong order");
 }
 

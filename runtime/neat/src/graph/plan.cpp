@@ -6,6 +6,7 @@
 
 #include "runtime/engine/run_settings.h"
 #include "runtime/neat/src/errors.h"
+#include "runtime/neat/src/nodes/kernel.h"
 #include "runtime/neat/src/tensor/bridge.h"
 #include "runtime/support/input_error.h"
 
@@ -46,12 +47,16 @@ mlasim::RunSettings run_settings(const RunOptions& options, RunMode mode) {
   return run;
 }
 
+bool takes_any_image(const mlasim::JobProgram& job) {
+  return !job.ops.empty() && job.ops.front().kind == mlasim::OpKind::Preprocess;
+}
+
 void check_against(const mlasim::JobProgram& job, const TensorDescs& pushed) {
   if (pushed.size() != job.inputs.size()) {
     fail(error_codes::kInputShape, fmt::format("'{}' takes {} tensors, but {} were pushed",
                                                job.name, job.inputs.size(), pushed.size()));
   }
-  const bool any_image = !job.ops.empty() && job.ops.front().kind == mlasim::OpKind::Preprocess;
+  const bool any_image = takes_any_image(job);
   for (std::size_t index = 0; index < pushed.size(); ++index) {
     const mlasim::TensorDesc& wanted = job.inputs[index];
     const mlasim::TensorDesc& given = pushed[index];
@@ -81,6 +86,20 @@ void check_field_order(const mlasim::JobProgram& job, const std::vector<Path::Fi
        fmt::format("the combine before '{}' has its inputs in the wrong order; by their names it "
                    "must join {}",
                    job.name, listed(wanted)));
+}
+
+/// Where each field is one of the job's inputs, what is pushed for a field must be that input.
+Lowering::InputCheck field_check(const JobPtr& job, const std::vector<Path::Field>& fields,
+                                 std::size_t input) {
+  const std::size_t index = std::ranges::find(fields, input, &Path::Field::input) - fields.begin();
+  if (fields.size() != job->inputs.size() || index == fields.size() ||
+      (index == 0 && takes_any_image(*job))) {
+    return nullptr;
+  }
+  return [job, index](const TensorDescs& pushed) {
+    require_tensors(fmt::format("input {} of the stage {}", index, job->name), {job->inputs[index]},
+                    pushed);
+  };
 }
 
 void warn_of_other_releases(const ProcessMlaOptions& mla, RunMode mode) {
@@ -156,7 +175,10 @@ public:
     check_field_order(*program, flow_.paths.front().fields);
     for (const std::size_t input : std::exchange(flow_.raw_inputs, {})) {
       Consumer& consumer = plan_.inputs[input].consumers.emplace_back(Consumer{program});
-      if (flow_.paths.front().fields.empty()) {
+      consumer.joined = !flow_.paths.front().fields.empty();
+      if (consumer.joined) {
+        consumer.check = field_check(program, flow_.paths.front().fields, input);
+      } else {
         consumer.check = check_ ? check_ : [program](const TensorDescs& pushed) {
           check_against(*program, pushed);
         };
@@ -306,7 +328,11 @@ private:
     } else {
       joined.tensors.reset();
     }
-    joined.fields.push_back({std::move(label), flow_.paths});
+    Path::Field& field = joined.fields.emplace_back(Path::Field{std::move(label), flow_.paths});
+    if (!flow_.raw_inputs.empty() && field.paths.size() == 1 &&
+        field.paths.front().fields.empty()) {
+      field.input = *flow_.raw_inputs.begin();
+    }
   }
 
   void end_at_output(const std::string& name) {

@@ -26,6 +26,7 @@ struct Path {
   struct Field {
     std::string label;
     std::vector<Path> paths;
+    std::optional<std::size_t> input; ///< Whose tensors it holds, as they were pushed.
   };
 
   std::optional<TensorDescs> tensors;
@@ -37,7 +38,8 @@ struct Path {
 /// A first job that an input's tensors reach.
 struct Consumer {
   std::shared_ptr<const mlasim::JobProgram> program;
-  Lowering::InputCheck check; ///< Unset if a combine joins them with others first.
+  Lowering::InputCheck check; ///< May be unset if they are joined.
+  bool joined = false;        ///< A combine joins them with others first.
 };
 
 struct PlannedInput {

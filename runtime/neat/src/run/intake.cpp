@@ -141,7 +141,7 @@ Intake::Intake(const Blueprint& blueprint, const Plan& plan, std::size_t input)
 }
 
 bool Intake::takes_whole(const Sample& bundle) const {
-  return !planned_.consumers.empty() && planned_.consumers.front().check &&
+  return !planned_.consumers.empty() && !planned_.consumers.front().joined &&
          tensors_from_sample(bundle.front()).size() <
              planned_.consumers.front().program->inputs.size();
 }
