@@ -39,11 +39,11 @@ foreach(layer runtime models firmware_stubs traces sim)
     mlasim_add_subprojects(${layer})
   endif()
 endforeach()
-# Never built here: tests/fuzz is a project of its own. This shows its files to clang-tidy.
+# Never built: this shows clang-tidy the files of two projects that stand by themselves.
 file(GLOB fuzzers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} fuzz/*.cpp)
-add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL ${fuzzers})
-mlasim_use_layer(fuzz_sources mlasim_sim)
-target_link_libraries(fuzz_sources PRIVATE test_support)
+add_library(linted_only OBJECT EXCLUDE_FROM_ALL ${fuzzers} ../examples/ci_project/thumbnailer_test.cpp)
+mlasim_use_layer(linted_only mlasim_sim)
+target_link_libraries(linted_only PRIVATE test_support SimaNeat::sima_neat)
 
 if(MLASIM_BENCHMARKS)
   mlasim_add_subprojects(benchmarks)

@@ -11,12 +11,31 @@
 #include "runtime/model/plugin.h"
 #include "runtime/support/input_error.h"
 
+// Defined only in a program that is built with LeakSanitizer.
+extern "C" [[gnu::weak]] void __lsan_disable();
+extern "C" [[gnu::weak]] void __lsan_enable();
+
 namespace mlasim {
 namespace {
+
+/// ONNX Runtime loses 32 bytes when it probes the processor, which must not fail a user's program.
+struct LeaksExcused {
+  LeaksExcused() {
+    if (__lsan_disable != nullptr) {
+      __lsan_disable();
+    }
+  }
+  ~LeaksExcused() {
+    if (__lsan_enable != nullptr) {
+      __lsan_enable();
+    }
+  }
+};
 
 Ort::Env& environment() {
   // Never destroyed, since sessions live until the process ends.
   static Ort::Env& env = *[] {
+    const LeaksExcused excused;
     const auto base = reinterpret_cast<decltype(&OrtGetApiBase)>(
         plugin_symbol("mlasim/libonnxruntime.so.1", "OrtGetApiBase"));
     Ort::InitApi(base()->GetApi(ORT_API_VERSION));
