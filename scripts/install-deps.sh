@@ -7,9 +7,9 @@ declare -A groups=(
     libboost-program-options-dev libdw-dev libfmt-dev libhwy-dev libonnx-dev libopencv-dev
     libprotobuf-dev libprotozero-dev libsystemc-dev libyaml-cpp-dev libzydis-dev
     libzycore-dev nlohmann-json3-dev zlib1g-dev"
-  [test]="chromium gdb libeigen3-dev libgtest-dev parallel python3-jsonschema"
+  [test]="chromium gdb libeigen3-dev libgtest-dev parallel"
   [lint]="clang-format clang-tidy git liblttng-ust-dev python3-venv shellcheck"
-  [bench]="hyperfine python3-simpy python3-venv time valgrind"
+  [bench]="hyperfine python3-venv time valgrind"
 )
 
 wanted=()

@@ -1,9 +1,14 @@
 #!/bin/sh
 # The ResNet-50 scenario beside SimPy, in CPU time, and how its cost grows.
-# Usage: run.sh BUILD_DIR. Needs GNU time, and SimPy in $PYTHON (python3 by default).
+# Usage: run.sh BUILD_DIR. Needs GNU time; the first run installs SimPy under BUILD_DIR.
 set -eu
 mlasim=${1:?usage: run.sh BUILD_DIR}/bin/mlasim
 here=$(dirname "$0")
+python=$1/deps/simpy/bin/python
+if ! "$python" -c 'import simpy' 2>/dev/null; then
+  python3 -m venv "$1/deps/simpy"
+  "$python" -m pip install --quiet simpy==4.1.1 >&2
+fi
 
 # Prints the frames, the CPU seconds and the peak KiB of a scenario with these options.
 measure() {
@@ -15,7 +20,7 @@ measure() {
 
 long=$(measure async_against_sync --set duration=1000s)
 for model in pools queues; do
-  peer=$("${PYTHON:-python3}" "$here/simpy_route.py" "$model" 60)
+  peer=$("$python" "$here/simpy_route.py" "$model" 60)
   echo "$long $peer $model" | awk '{
     printf "ResNet-50 scenario: %.0f frames/s (%.0fx real time), SimPy with %s %.0f, ratio %.1f, target 10\n",
       $1 / $2, 1000 / $2, $5, $4, $1 / $2 / $4 }'

@@ -158,7 +158,7 @@ TEST_F(Replay, OfAChangedScenarioIsWithinOnePercentOfRunningItAgain) {
     report_of(slow + Words{"--trace", trace});
     for (const std::string& change :
          Words{"mla.clock_mhz=2000", "mla.clock_mhz=200", "run.overflow_policy=drop_incoming"}) {
-      SCOPED_TRACE(scenario + " " + change);
+      SCOPED_TRACE(::testing::Message() << scenario << " " << change);
       const Json real = report_of(
           slow + Words{"--set", (change.starts_with("run") ? "streams.*." : "") + change});
       const Json replayed = replay({"--set", change});
