@@ -9,6 +9,7 @@ namespace mlasim {
 
 extern "C" ParseOnnx mlasim_parse_onnx;
 
+// NOLINTBEGIN(performance-unnecessary-value-param): the real function moves from them.
 std::unique_ptr<RuntimeSession> open_session(const std::string& /*model*/,
                                              const std::string& source,
                                              std::vector<std::string> /*inputs*/,
@@ -16,6 +17,7 @@ std::unique_ptr<RuntimeSession> open_session(const std::string& /*model*/,
                                              bool /*optimise*/) {
   throw InputError(source + ": ONNX Runtime is left out of the fuzzer");
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 } // namespace mlasim
 
