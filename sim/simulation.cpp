@@ -35,6 +35,16 @@ const SimOptions& with_safe_outputs(const SimOptions& options) {
   return options;
 }
 
+/// A run that needs no values never opens its twins, so a mistyped path would pass unseen.
+void require_twins_to_exist(const ModelOverrides& models) {
+  for (const std::string& twin : models.twins) {
+    const std::string file = split_named_value(twin).second;
+    if (std::error_code error; !std::filesystem::is_regular_file(file, error)) {
+      throw InputError("--onnx: " + file + ": no such file");
+    }
+  }
+}
+
 void commit(AtomicFile& file, std::string_view text) {
   file.write(text);
   file.commit();
@@ -66,6 +76,7 @@ struct Simulation::Parts {
                      options.faults},
         chip(make_chip(platform, chip_options, checker.memory(), events, names)),
         statistics(*chip) {
+    require_twins_to_exist(options.models);
     if (workload == Workload::Program) {
       chip->runtime().capture_site = [this] { return checker.capture_site(); };
     }

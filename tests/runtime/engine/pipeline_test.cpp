@@ -271,6 +271,11 @@ TEST_F(Engine, DestructionAtAnyMomentEndsEveryCallAndFreesEveryBuffer) {
   }
 }
 
+TEST_F(Engine, AMissingTwinIsRefusedEvenIfNoValuesAreNeeded) {
+  const SimOptions options{.models = {.twins = {"net=absent.onnx"}}};
+  EXPECT_EQ(thrown_message([&] { start({}, {}, options); }), "--onnx: absent.onnx: no such file");
+}
+
 TEST_F(Engine, BudgetsFailTheRun) {
   start({}, {}, {.budgets = {.min_fps = 1e6, .max_p99 = 1s, .max_drops = 0, .max_memory = 1}});
   push(0);
