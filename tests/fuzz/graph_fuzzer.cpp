@@ -10,6 +10,7 @@ void read_input(std::string_view bytes) {
     const neat::Graph graph = neat::Graph::load(memory_file(bytes));
     (void)graph.describe();
     (void)graph.describe_backend();
+    (void)graph.validate();
     graph.save("/dev/null");
   } catch (const neat::NeatError& error) {
     throw mlasim::InputError(error.what());

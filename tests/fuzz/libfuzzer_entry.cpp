@@ -11,7 +11,8 @@
 /// and signals. The symbolizer that it starts also reads the time-stamp counter.
 extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
   [[maybe_unused]] static const auto* const for_good = new mlasim::HostScope;
-  for (const int signal : {SIGABRT, SIGALRM, SIGBUS, SIGFPE, SIGILL, SIGINT, SIGSEGV, SIGTERM}) {
+  for (const int signal :
+       {SIGABRT, SIGALRM, SIGBUS, SIGFPE, SIGILL, SIGINT, SIGSEGV, SIGTERM, SIGXCPU}) {
     std::signal(signal, SIG_DFL);
   }
   return ::prctl(PR_SET_TSC, PR_TSC_ENABLE);
@@ -25,3 +26,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   return 0;
 }
+
+/// SystemC never frees the blocks that it takes timed events from.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): LeakSanitizer's name.
+extern "C" const char* __lsan_default_suppressions() { return "leak:sc_event_timed::allocate"; }

@@ -15,7 +15,3 @@ void read_input(std::string_view bytes) {
   report_summary(replay_trace(path, {.quiet = true}));
   report_summary(replay_trace(path, {.settings = {{"mla.clock_mhz", "600"}}, .quiet = true}));
 }
-
-/// SystemC never frees the blocks that it takes timed events from.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): LeakSanitizer's name.
-extern "C" const char* __lsan_default_suppressions() { return "leak:sc_event_timed::allocate"; }

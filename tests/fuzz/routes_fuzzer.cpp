@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "sim/studies/fit/board_data.h"
+#include "sim/studies/fit/products.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/memory_file.h"
 
@@ -9,15 +10,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The measured routes, with the fuzzer's input for their table.
+/// The measurements from boards, with the fuzzer's input for both of their lists.
 class BoardFolder {
 public:
-  explicit BoardFolder(const fs::path& table) {
+  explicit BoardFolder(const fs::path& list) {
     if (::mkdtemp(path.data()) == nullptr) {
       std::abort();
     }
-    fs::create_directory_symlink(mlasim::built_in_board_data() / "routes", path + "/routes");
-    fs::create_symlink(table, path + "/routes.csv");
+    for (const char* folder : {"routes", "products"}) {
+      fs::create_directory_symlink(mlasim::built_in_board_data() / folder, fs::path(path) / folder);
+    }
+    for (const char* name : {"routes.csv", "products.yaml"}) {
+      fs::create_symlink(list, fs::path(path) / name);
+    }
   }
   BoardFolder(const BoardFolder&) = delete;
   BoardFolder& operator=(const BoardFolder&) = delete;
@@ -29,7 +34,11 @@ public:
 } // namespace
 
 void read_input(std::string_view bytes) {
-  const std::string& table = memory_file(bytes);
-  static const BoardFolder folder(table);
-  mlasim::read_board_data(folder.path);
+  const std::string& list = memory_file(bytes);
+  static const BoardFolder folder(list);
+  if (bytes.find("products:") != std::string_view::npos) {
+    mlasim::read_products(folder.path);
+  } else {
+    mlasim::read_board_data(folder.path);
+  }
 }
