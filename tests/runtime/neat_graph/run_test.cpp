@@ -174,6 +174,16 @@ TEST(Pushes, TheFirstPictureOfANewSizeIsLostAndReported) {
   EXPECT_EQ(drain(run), Numbers{2});
 }
 
+TEST(Pushes, AnExceptionFromTheDropCallbackEndsOnlyTheRun) {
+  RunOptions options;
+  options.on_input_drop = [](const InputDropInfo&) { throw std::logic_error("the log is full"); };
+  auto run = passthrough().build(pixels(0), options);
+  EXPECT_CONTAINS(findings_of([&] { EXPECT_TRUE(run.push(pixels(1, 6))); }), "frame-lost");
+  EXPECT_FALSE(run.push(pixels(2, 6)));
+  EXPECT_CONTAINS(run.last_error(), "the log is full");
+  EXPECT_CONTAINS(thrown_message([&] { run.pull(); }), "the log is full");
+}
+
 TEST(Queues, AQueueWithOptionsKeepsItsLatestFramesAndIsALaterName) {
   std::shared_ptr<Node> queue;
   EXPECT_CONTAINS(findings_of([&] {

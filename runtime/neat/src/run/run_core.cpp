@@ -211,16 +211,31 @@ void RunCore::report_loss(const mlasim::Frame& frame) {
                    describe(size)),
        "Give every picture one size, or build with RunPreset::Realtime.");
   if (blueprint_.run.on_input_drop) {
-    call_afterwards(
-        [callback = blueprint_.run.on_input_drop,
-         info = InputDropInfo{.kind = SampleKind::TensorSet,
-                              .media_type = "video/x-raw",
-                              .format = std::string(name_of(picture.pixels)),
-                              .width = static_cast<int>(size.width),
-                              .height = static_cast<int>(size.height),
-                              .reason = "pending_regime_overwrite"}] { callback(info); });
+    tell_of_drop({.kind = SampleKind::TensorSet,
+                  .media_type = "video/x-raw",
+                  .format = std::string(name_of(picture.pixels)),
+                  .width = static_cast<int>(size.width),
+                  .height = static_cast<int>(size.height),
+                  .reason = "pending_regime_overwrite"});
   }
   mlasim::charge_work({.calls = 1});
+}
+
+/// Neat calls the program on the Run's input thread, so an exception ends the Run and never reaches
+/// the push.
+void RunCore::tell_of_drop(const InputDropInfo& drop) {
+  call_afterwards([callback = blueprint_.run.on_input_drop, drop, owner = weak_from_this()] {
+    try {
+      callback(drop);
+    } catch (const std::exception& error) {
+      mlasim::RunFault cause{error_codes::kRuntimePull, error.what()};
+      const ApiCall call;
+      if (const std::shared_ptr<RunCore> run = owner.lock()) {
+        run->last_fault_ = std::move(cause);
+        run->stop();
+      }
+    }
+  });
 }
 
 /// The watchdog stops only the reading end of a chain, so pushes succeed until the queues are full.

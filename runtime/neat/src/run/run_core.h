@@ -21,7 +21,7 @@ namespace simaai::neat::internal {
 ///
 /// A graph whose stages depend on tensors that nobody has described yet starts at the pushes that
 /// show them.
-class RunCore {
+class RunCore : public std::enable_shared_from_this<RunCore> {
 public:
   /// An endpoint's name; none means the only one.
   using Name = std::optional<std::string_view>;
@@ -92,6 +92,7 @@ private:
   [[nodiscard]] bool has_room(std::size_t input) const;
   void fail_hand_over(const char* cause);
   void report_loss(const mlasim::Frame& frame);
+  void tell_of_drop(const InputDropInfo& drop);
   bool swallows(std::size_t input, bool wait);
   PullStatus take_result(std::size_t output, mlasim::PullResult& result, Sample& out,
                          mlasim::RunFault& why);
