@@ -1,3 +1,4 @@
+#include <opencv2/core/mat.hpp>
 #include <stdexcept>
 
 #include "neat.h"
@@ -15,7 +16,8 @@ void read_input(std::string_view bytes) {
     graph.add(nodes::QuantTess(options));
     graph.add(nodes::Detess());
     graph.add(nodes::Output());
-    if (const GraphReport report = graph.validate(); !report.error_code.empty()) {
+    const cv::Mat tensor = cv::Mat::zeros(5, 7, CV_32FC3); // Without one, nothing is planned.
+    if (const GraphReport report = graph.validate({}, tensor); !report.error_code.empty()) {
       throw mlasim::InputError(report.repro_note);
     }
   } catch (const std::invalid_argument& error) { // Neat refuses with either kind.
