@@ -81,8 +81,10 @@ std::string parse_finding_kind(std::string_view text) {
   std::string kind = lower_case(trimmed(text));
   const std::vector<std::string> kinds = known_kinds();
   if (kind != "*" && std::ranges::find(kinds, kind) == kinds.end()) {
+    const bool means_all = kind == "all" || kind == "warning" || kind == "warnings";
     throw InputError(
-        fmt::format("'{:.40}' is not a kind of finding{}", kind, hint_for(kind, kinds)));
+        fmt::format("'{:.40}' is not a kind of finding{}", kind,
+                    means_all ? "; '*' stands for every kind" : hint_for(kind, kinds)));
   }
   return kind;
 }

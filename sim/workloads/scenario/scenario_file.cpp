@@ -91,9 +91,11 @@ void ScenarioFile::apply(const Setting& setting) {
   const std::vector<std::string> keys = settable_keys();
   const auto whole = std::ranges::find_if(
       keys, [&](const std::string& key) { return key.ends_with("." + setting.key); });
-  throw InputError(
-      path_.string() + ": " +
-      unknown_name("key", setting.key, whole != keys.end() ? std::vector{*whole} : keys));
+  throw InputError(path_.string() + ": " +
+                   unknown_name("key", setting.key,
+                                whole != keys.end() ? std::vector{*whole} : keys,
+                                "give a key of the file by its path, such as streams.NAME.fps, or "
+                                "a key that `mlasim config` lists"));
 }
 
 std::vector<std::string> ScenarioFile::settable_keys() const {

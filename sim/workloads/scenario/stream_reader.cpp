@@ -141,6 +141,10 @@ void read_route(const Field& entry, const std::vector<ScenarioModel>& models, St
 std::pair<int, int> parse_crops(std::string_view text) {
   constexpr int kMost = 1000;
   const std::size_t dots = text.find("..");
+  if (dots == std::string_view::npos && text.find('-', 1) != std::string_view::npos) {
+    throw InputError(
+        fmt::format("'{}' is not a count; write a range with two dots, as in 0..4", text));
+  }
   const int fewest = parse_integer_in(text.substr(0, dots), 0, kMost);
   return {fewest, dots == std::string_view::npos
                       ? fewest

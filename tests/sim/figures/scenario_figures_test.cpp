@@ -100,6 +100,8 @@ TEST_F(ScenarioFigures, ALateSourceLosesFrames) {
                   "error: source-behind");
   EXPECT_CONTAINS(command({"sim", "--fail-on", "source-behin"}, streams).err,
                   "--fail-on: 'source-behin' is not a kind of finding");
+  EXPECT_CONTAINS(command({"sim", "--fail-on", "warning"}, streams).err,
+                  "'*' stands for every kind");
 }
 
 TEST_F(ScenarioFigures, AScenarioCarriesItsBudgets) {

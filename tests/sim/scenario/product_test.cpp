@@ -82,6 +82,7 @@ TEST_F(Product, WhatCannotBeIsRefused) {
            {"input: 64x64 MJPEG, send: passthrough", "H264 or H265"},
            {"input: 9000x9000 H264", "4096"},
            {"then: [{model: net, per_frame: 5..2}]", "per_frame: '2' is not between 5"},
+           {"then: [{model: net, per_frame: 1-3}]", "write a range with two dots"},
            {"then: [{model: net, per_frme: 5}]", "did you mean 'per_frame'"},
            {"then: {model: net, input: 64x64 H264}", "a crop is a raw picture"}}) {
     EXPECT_CONTAINS(
