@@ -11,10 +11,14 @@
 /// and signals. The symbolizer that it starts also reads the time-stamp counter.
 extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
   [[maybe_unused]] static const auto* const for_good = new mlasim::HostScope;
+  sigset_t wanted;
+  ::sigemptyset(&wanted);
   for (const int signal :
        {SIGABRT, SIGALRM, SIGBUS, SIGFPE, SIGILL, SIGINT, SIGSEGV, SIGTERM, SIGXCPU}) {
     std::signal(signal, SIG_DFL);
+    ::sigaddset(&wanted, signal);
   }
+  ::pthread_sigmask(SIG_UNBLOCK, &wanted, nullptr);
   return ::prctl(PR_SET_TSC, PR_TSC_ENABLE);
 }
 
