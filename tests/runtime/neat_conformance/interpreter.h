@@ -115,11 +115,16 @@ private:
     const auto memory = step.has("cpu") ? neat::TensorMemory::CPU : neat::TensorMemory::EV74;
     std::vector<std::int64_t> shape{side, side, 3};
     shape.insert(shape.begin(), step.has("batch") ? 1 : 0, 1);
-    const neat::TensorList tensors(
-        count, step.text("data") == "floats"
-                   ? neat::Tensor::from_vector(
-                         std::vector<float>(picture.datastart, picture.dataend), shape, memory)
-                   : neat::Tensor::from_cv_mat(picture, neat::ImageSpec::PixelFormat::RGB, memory));
+    neat::Tensor tensor =
+        step.text("data") == "floats"
+            ? neat::Tensor::from_vector(std::vector<float>(picture.datastart, picture.dataend),
+                                        shape, memory)
+            : neat::Tensor::from_cv_mat(picture, neat::ImageSpec::PixelFormat::RGB, memory);
+    if (step.has("untagged")) {
+      tensor.semantic.image.reset();
+    }
+    const neat::TensorList tensors(count, tensor);
+    tensor = {};
     if (step.text("form") == "tensor") {
       return use(tensors);
     }
@@ -146,6 +151,7 @@ private:
       pre.kind = neat::InputKind::Image;
       pre.enable = neat::AutoFlag::On;
     }
+    pre.input_max_width = pre.input_max_height = step.number("max_side", 0);
     pre.color_convert.input_format =
         step.choice("format", {"auto", "rgb", "bgr"}, neat::PreprocessColorFormat::Auto);
     if (step.has("normalize")) {
@@ -218,6 +224,7 @@ private:
         step.choice("memory", {"auto", "zero_copy", "owned"}, options.output_memory);
     options.input_timeout_ms = step.number("timeout", options.input_timeout_ms);
     options.advanced.copy_input = step.has("copy_input");
+    options.advanced.max_input_bytes = step.number("max_input", 0);
     return options;
   }
 

@@ -163,6 +163,14 @@ TEST(Pushes, AMisfitEndsTheRunAndIsNamedAtThePull) {
   }
 }
 
+TEST(Pushes, AFirstMisfitIsRefusedByAGraphThatWaitsForItsSize) {
+  auto run = graph_of({nodes::Input("in", {.max_width = 16}), nodes::VideoConvert(),
+                       nodes::CapsRaw("GRAY8"), nodes::Output("out")})
+                 .build();
+  EXPECT_FALSE(run.push(pixels(0, 17, 1)));
+  EXPECT_EQ(code_of([&] { run.pull(); }), "misconfig.input_shape");
+}
+
 TEST(Pushes, TheFirstPictureOfANewSizeIsLostAndReported) {
   int lost_width = 0;
   RunOptions options;

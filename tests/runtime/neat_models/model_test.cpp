@@ -3,6 +3,7 @@
 #include "graphs/Fragments.h"
 #include "helpers.h"
 #include "model/Model.h"
+#include "nodes/groups/ImageInputGroup.h"
 #include "nodes/sima/Dequant.h"
 #include "nodes/sima/Preproc.h"
 #include "nodes/sima/SimaBoxDecode.h"
@@ -289,6 +290,29 @@ TEST(Model, FailsWithNeatsCodes) {
                   "64 channels");
   EXPECT_CONTAINS(changed([](auto& o) { o.inference_terminal.last_stage_index = 1; }), "mla_0");
   EXPECT_CONTAINS(stripes_model({.top_k = 5}).info().warnings.at(0), "decode_type");
+}
+
+TEST(Model, ASourceThatIsTooLargeIsANeatErrorOnlyOutsideAChain) {
+  const TempDir folder;
+  const std::string picture = folder.write("wide.ppm", "P6 16 2 255\n" + std::string(96, 'x'));
+  Model::Options options = bgr_pictures();
+  options.preprocess.color_convert.input_format = PreprocessColorFormat::NV12;
+  options.preprocess.input_max_width = 8;
+  const Model model = stripes_model(options);
+  const auto thrown_by = [&](const std::shared_ptr<Node>& output) -> std::string {
+    Graph graph;
+    graph.add(nodes::groups::ImageInputGroup({.path = picture})).add(model).add(output);
+    try {
+      graph.build();
+    } catch (const NeatError& error) {
+      return error.report().error_code;
+    } catch (const std::runtime_error& error) {
+      return std::string("plain ") + error.what();
+    }
+    return "nothing";
+  };
+  EXPECT_CONTAINS(thrown_by(nodes::Output()), "plain [misconfig.input_capacity] Preproc takes");
+  EXPECT_EQ(thrown_by(nodes::Output("scores")), "misconfig.pipeline_shape");
 }
 
 TEST(Model, AResizeModeMayNotRelabelTheRoutesOwn) {

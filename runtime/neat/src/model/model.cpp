@@ -97,6 +97,11 @@ InputOptions input_for(const ModelPlan& plan) {
 InputOptions input_for(const ModelPlan& plan, const Sample& seed) {
   const Tensor* first = first_tensor(seed);
   const TensorDesc desc = first != nullptr ? mlasim::desc_of(*first) : TensorDesc{};
+  // A Model checks this before it builds, and so gives another error than a Graph does.
+  if (plan.picture && first != nullptr && desc.pixels == mlasim::PixelFormat::None) {
+    fail(error_codes::kInputShape,
+         "the model takes a UINT8 picture with semantic.image set, but got " + describe(desc));
+  }
   return desc.pixels != mlasim::PixelFormat::None ? input_of(plan, desc.pixels, size_of(desc))
                                                   : InputOptions{};
 }

@@ -7,6 +7,7 @@
 
 #include "nodes/sima/Preproc.h"
 #include "runtime/engine/pipeline_spec.h"
+#include "runtime/neat/src/misfit.h"
 #include "runtime/neat/src/nodes/conversions.h"
 #include "runtime/neat/src/nodes/model_plan.h"
 #include "runtime/neat/src/sdk.h"
@@ -24,8 +25,11 @@ bool is_planar(PixelFormat format) {
 }
 
 void require_picture(const PictureInput& input, const TensorDesc& got) {
+  const auto complaint = [&](const std::string& wanted) {
+    return fmt::format("Preproc takes {}, but got {}", wanted, mlasim::describe(got));
+  };
   const auto reject = [&](const char* code, const std::string& wanted) {
-    fail(code, fmt::format("Preproc takes {}, but got {}", wanted, mlasim::describe(got)));
+    fail(code, complaint(wanted));
   };
   const char* wrong_format =
       has(Change::ElementErrorCodes) ? error_codes::kInputShape : error_codes::kMediaFormat;
@@ -33,7 +37,8 @@ void require_picture(const PictureInput& input, const TensorDesc& got) {
     return format == PixelFormat::Rgb || format == PixelFormat::Bgr;
   };
   if (got.pixels == PixelFormat::None) {
-    reject(error_codes::kInputShape, "a UINT8 picture with semantic.image set");
+    fail_to_fit(Misfit::Of::Contract, error_codes::kInputShape,
+                complaint("a UINT8 picture with semantic.image set"));
   }
   if (input.format != PixelFormat::None && got.pixels != input.format) {
     if (!is_colour(input.format) || !is_colour(got.pixels) || has(Change::ColourMustMatch)) {
@@ -62,10 +67,14 @@ void require_picture(const PictureInput& input, const TensorDesc& got) {
     reject(error_codes::kInputShape, fmt::format("only {}x{} pictures", width, height));
   }
   if (columns > width || rows > height || channels > input.max_depth) {
-    reject(error_codes::kInputCapacity,
-           fmt::format("pictures up to {}x{} with {} channels (see preprocess.input_max_width, "
-                       "input_max_height and input_max_depth)",
-                       width, height, input.max_depth));
+    const std::string wanted =
+        fmt::format("pictures up to {}x{} with {} channels (see preprocess.input_max_width, "
+                    "input_max_height and input_max_depth)",
+                    width, height, input.max_depth);
+    if (input.of_model) {
+      fail_to_fit(Misfit::Of::Contract, error_codes::kInputCapacity, complaint(wanted));
+    }
+    reject(error_codes::kInputCapacity, wanted);
   }
 }
 
@@ -154,7 +163,9 @@ NodeRecipe preproc_recipe(const PreprocOptions& options) {
         checked_tiling("Preproc", {options.slice_shape.begin(), options.slice_shape.end()});
   }
 
-  PictureInput input{.exact = !options.dynamic_input_dims, .batch = options.batch_size};
+  PictureInput input{.exact = !options.dynamic_input_dims,
+                     .batch = options.batch_size,
+                     .of_model = options.model_managed_contract};
   if (!options.input_img_type.empty()) {
     input.format = parse_pixels("input_img_type", options.input_img_type);
   }

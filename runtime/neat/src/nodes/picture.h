@@ -16,6 +16,7 @@ struct PictureInput {
   std::int64_t max_depth = 3;
   bool exact = false;     ///< No other size than `largest` will do.
   std::int64_t batch = 1; ///< Pictures in one tensor.
+  bool of_model = true;   ///< Otherwise it is a closed element, not Neat, that checks the size.
 
   /// The largest one, which sizes the job's buffers.
   [[nodiscard]] TensorDesc desc() const;

@@ -6,6 +6,7 @@
 
 #include "runtime/neat/src/errors.h"
 #include "runtime/neat/src/graph/caps.h"
+#include "runtime/neat/src/misfit.h"
 #include "runtime/neat/src/run/api_call.h"
 #include "runtime/neat/src/sdk.h"
 #include "runtime/neat/src/tensor/bridge.h"
@@ -17,11 +18,13 @@ namespace {
 void check_extent(const char* axis, std::int64_t extent, int size, int most) {
   const int limit = most > 0 ? most : size;
   if (limit > 0 && extent > limit) {
-    fail(has(Change::ElementErrorCodes) ? error_codes::kInputCapacity : error_codes::kInputShape,
-         fmt::format(
-             "input {0} {1} exceeds configured capacity {2}; raise InputOptions::max_{0}, or "
-             "a model's preprocess.input_max_{0}",
-             axis, extent, limit));
+    fail_to_fit(
+        Misfit::Of::InputShape,
+        has(Change::ElementErrorCodes) ? error_codes::kInputCapacity : error_codes::kInputShape,
+        fmt::format(
+            "input {0} {1} exceeds configured capacity {2}; raise InputOptions::max_{0}, or "
+            "a model's preprocess.input_max_{0}",
+            axis, extent, limit));
   }
 }
 
@@ -111,10 +114,14 @@ void check_limits(const InputOptions& input, const RunOptions& run, const Tensor
     }
   }
   if (run.advanced.max_input_bytes != 0 && bytes > run.advanced.max_input_bytes) {
-    fail(error_codes::kInputCapacity,
-         fmt::format("an input of {} bytes exceeds max_input_bytes, {}", bytes,
-                     run.advanced.max_input_bytes));
+    fail_to_fit(Misfit::Of::Contract, error_codes::kInputCapacity,
+                fmt::format("an input of {} bytes exceeds max_input_bytes, {}", bytes,
+                            run.advanced.max_input_bytes));
   }
+}
+
+bool has_limits(const Topology& graph, const PlannedInput& planned, std::size_t input) {
+  return !graph.feeds_junction(input) || !planned.consumers.empty();
 }
 
 Intake::Intake(const Blueprint& blueprint, const Plan& plan, std::size_t input,
@@ -322,13 +329,18 @@ void Intake::judge(const std::vector<mlasim::FrameTensor>& tensors) {
   const char* stream_fault = error_codes::kRuntimeElementFailed;
   try {
     require_same_tensor(descs);
-    check_limits(options_, blueprint_.run, descs);
+    if (has_limits(blueprint_.topology, planned_, input_)) {
+      check_limits(options_, blueprint_.run, descs);
+    }
     stream_fault = nullptr;
     for (const Consumer& consumer : planned_.consumers) {
       if (consumer.check) {
         consumer.check(descs);
       }
     }
+  } catch (const Misfit& refusal) {
+    fails_set_up_ = settled_.empty() && enters_pipeline_ && !blueprint_.topology.chain;
+    misfit = std::make_shared<mlasim::RunFault>(refusal.fault(fails_set_up_));
   } catch (const NeatError& error) {
     if (std::ranges::any_of(planned_.consumers, [&](const Consumer& consumer) {
           return !consumer.joined && consumer.program->inputs.size() != descs.size();

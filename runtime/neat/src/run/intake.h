@@ -40,6 +40,9 @@ enum class PushedAs { Tensors, Samples, Mats, Staged };
 /// Throws NeatError if tensors break the limits of an input's options or the run's.
 void check_limits(const InputOptions& input, const RunOptions& run, const TensorDescs& tensors);
 
+/// Neat checks those limits only where a frame enters a pipeline, and a junction is none.
+bool has_limits(const Topology& graph, const PlannedInput& planned, std::size_t input);
+
 /// Turns the samples pushed at one input into frames.
 class Intake {
 public:
@@ -59,6 +62,9 @@ public:
   /// Throws for a malformed tensor or a wrong number of them. Any other misfit gives a failed
   /// frame, since a board reports it at the pull. May park.
   mlasim::Frame frame_of(Sample sample, PushedAs form, bool trial, mlasim::Site site);
+
+  /// Whether no pipeline could be set up for the first frame, so that its push is refused.
+  [[nodiscard]] bool fails_set_up() const { return fails_set_up_; }
 
   /// Neat 0.4 takes a new size of picture only once it has come twice running, and drops the first.
   bool loses(const mlasim::Frame& frame);
@@ -102,6 +108,7 @@ private:
   bool warned_of_cpu_tensors_ = false;
   bool feeds_accelerator_ = false; ///< The CVU or the MLA, as opposed to a codec.
   bool refuses_cpu_tensors_ = false;
+  bool fails_set_up_ = false;
   PendingInputs pending_inputs_;
   EncodedIntake encoded_;
   std::uint64_t pushes_ = 0;

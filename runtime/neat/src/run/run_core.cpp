@@ -168,6 +168,9 @@ PushResult RunCore::push_frame(std::size_t input, Sample sample, PushedAs form, 
   });
   process_.park(call.parking);
 
+  if (intake.fails_set_up()) {
+    call.result = PushResult::Failed;
+  }
   const bool accepted = call.result == PushResult::Accepted;
   if (!accepted) {
     intake.refused(place);

@@ -73,6 +73,7 @@ private:
     bool pipeline_built = false; ///< Neat would have built it, for a sample or a push.
   };
 
+  void plan_at_build(const Sample* seed, PushedAs form);
   void plan_with(std::size_t input, const Sample& sample);
   void start();
   [[nodiscard]] mlasim::PipelineSpec spec_with_samples() const;

@@ -4,6 +4,7 @@
 
 #include "runtime/neat/src/errors.h"
 #include "runtime/neat/src/graph/description.h"
+#include "runtime/neat/src/misfit.h"
 #include "runtime/neat/src/run/api_call.h"
 #include "runtime/neat/src/run/run_core.h"
 #include "runtime/neat/src/sdk.h"
@@ -17,6 +18,11 @@ void warn_of_idle_options(const Blueprint& blueprint) {
   if (blueprint.run.power_monitor.enabled) {
     warn_no_effect("RunOptions::power_monitor", "power is not modelled");
   }
+}
+
+/// Neat builds these graphs' pipelines only when their first frames come.
+bool ignores_seed(const Topology& graph, PushedAs form) {
+  return graph.feeds_junction(0) || (!graph.chain && graph.linear && form == PushedAs::Mats);
 }
 
 enum class TrialEnd { None, Output, Branch };
@@ -56,10 +62,10 @@ RunCore::RunCore(Blueprint blueprint, const Sample* seed, PushedAs form)
     inputs_[input].options = blueprint_.topology.input_options(input);
   }
   warn_of_idle_options(blueprint_);
-  if (seed != nullptr) {
-    plan_with(input_named({}), *seed);
-  } else {
-    plan_ = plan_graph(blueprint_, known_);
+  try {
+    plan_at_build(seed, form);
+  } catch (const Misfit& misfit) {
+    misfit.fail_build(blueprint_.topology.chain);
   }
   if (form != PushedAs::Staged) {
     blueprint_.topology.require_both_ends();
@@ -83,12 +89,28 @@ RunCore::RunCore(Blueprint blueprint, const Sample* seed, PushedAs form)
   }
 }
 
+void RunCore::plan_at_build(const Sample* seed, PushedAs form) {
+  if (seed != nullptr) {
+    try {
+      plan_with(input_named({}), *seed);
+      return;
+    } catch (const Misfit&) {
+      if (!ignores_seed(blueprint_.topology, form)) {
+        throw;
+      }
+    }
+  }
+  plan_ = plan_graph(blueprint_, known_);
+}
+
 void RunCore::plan_with(std::size_t input, const Sample& sample) {
   const auto attempt = [&](const Sample& frame) {
     KnownInputs known = known_;
     known[input] = descs_of(frame);
     plan_ = plan_graph(blueprint_, known);
-    check_limits(blueprint_.topology.own_options(input), blueprint_.run, *known[input]);
+    if (!plan_ || has_limits(blueprint_.topology, plan_->inputs[input], input)) {
+      check_limits(blueprint_.topology.own_options(input), blueprint_.run, *known[input]);
+    }
     known_ = std::move(known);
   };
   // A bundle is one frame if the graph can take it so, and otherwise a batch of frames.
@@ -171,8 +193,7 @@ void RunCore::start() {
 
 void RunCore::take_seed(const Sample& seed, PushedAs form) {
   const Topology& graph = blueprint_.topology;
-  // Neat builds these graphs' pipelines only when their first frames come.
-  if (graph.feeds_junction(0) || (!graph.chain && graph.linear && form == PushedAs::Mats)) {
+  if (ignores_seed(graph, form)) {
     return;
   }
   inputs_.front().pipeline_built = true;
@@ -212,7 +233,13 @@ void RunCore::take_seed(const Sample& seed, PushedAs form) {
 /// Returns whether it has kept the sample.
 bool RunCore::push_early(std::size_t input, Sample& sample, PushedAs form, bool wait) {
   if (!plan_ && !known_[input]) {
-    plan_with(input, sample);
+    try {
+      plan_with(input, sample);
+    } catch (const Misfit& misfit) {
+      last_fault_ = misfit.fault(true);
+      stop();
+      return false;
+    }
     if (plan_) {
       try {
         start();
