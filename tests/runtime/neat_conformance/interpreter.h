@@ -107,7 +107,11 @@ private:
   template <typename Use> std::string with_frame(const Step& step, Use use) {
     const int side = step.number("side", 8);
     const int mark = 2 * (++marks_ % 50); // The model's output has steps of 2.
-    const cv::Mat picture(side, side, CV_8UC3, cv::Scalar(mark, mark + 100, mark + 150));
+    const int type =
+        CV_MAKETYPE(step.has("float_mat") ? CV_32F : CV_8U, step.number("channels", 3));
+    const cv::Mat whole(side, side + step.number("cropped", 0), type,
+                        cv::Scalar(mark, mark + 100, mark + 150));
+    const cv::Mat picture = whole.colRange(0, side);
     const auto count = static_cast<std::size_t>(step.number("count", 1));
     if (step.text("form") == "mat") {
       return use(std::vector<cv::Mat>(count, picture));
@@ -120,6 +124,9 @@ private:
             ? neat::Tensor::from_vector(std::vector<float>(picture.datastart, picture.dataend),
                                         shape, memory)
             : neat::Tensor::from_cv_mat(picture, neat::ImageSpec::PixelFormat::RGB, memory);
+    if (step.has("view")) {
+      tensor = neat::Tensor::from_cv_mat_view(picture, neat::ImageSpec::PixelFormat::RGB);
+    }
     if (step.has("untagged")) {
       tensor.semantic.image.reset();
     }

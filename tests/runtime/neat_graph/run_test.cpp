@@ -148,7 +148,7 @@ TEST(Pushes, EveryFormArrivesAsACopyWithItsIdentity) {
   EXPECT_TRUE(run.push_holder(all[3].tensors.at(0).storage->holder));
   EXPECT_EQ(first_byte(run.pull_samples()), 8);
   EXPECT_EQ(code_of([&] { run.push_holder(std::make_shared<int>()); }), "build.plugin_missing");
-  EXPECT_THROW(run.push(std::vector{cv::Mat{}}), std::invalid_argument);
+  EXPECT_THROW(run.push(std::vector{cv::Mat{}}), std::runtime_error);
 }
 
 TEST(Pushes, AMisfitEndsTheRunAndIsNamedAtThePull) {

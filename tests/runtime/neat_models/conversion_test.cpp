@@ -54,13 +54,15 @@ TEST(DeviceTensor, StoresReachTheDeviceAndItsResultsReachTheCpu) {
   }
 }
 
-TEST(DeviceTensor, AViewAtAnOffsetIsPushedInPlace) {
+TEST(DeviceTensor, AViewAtAnOffsetIsPushedInPlaceUnlessItHasGaps) {
   Tensor view = Tensor::from_vector(Codes{1, 2, 3, 4, 5, 6}, {6});
   view.byte_offset = 3;
   view.shape = {2};
   EXPECT_EQ(stored<float>(through({nodes::Dequant(dequant_by(1, 0))}, {view})), (Floats{4, 5}));
   view.strides_bytes = {2};
-  EXPECT_EQ(stored<float>(through({nodes::Dequant(dequant_by(1, 0))}, {view})), (Floats{4, 6}));
+  EXPECT_THROW(through({nodes::Dequant(dequant_by(1, 0))}, {view}), std::invalid_argument);
+  EXPECT_EQ(stored<float>(through({nodes::Dequant(dequant_by(1, 0))}, {view.clone().cvu()})),
+            (Floats{4, 6}));
 }
 
 TEST(Dequant, GivesTheWorkedExampleForEveryTensor) {

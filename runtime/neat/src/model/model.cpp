@@ -111,9 +111,15 @@ InputOptions input_for(const ModelPlan& plan, const TensorList& seed) {
 }
 
 InputOptions input_for(const ModelPlan& plan, const std::vector<cv::Mat>& seed) {
-  return plan.picture && !seed.empty()
-             ? input_of(plan, plan.picture->format, {seed.front().cols, seed.front().rows})
-             : InputOptions{};
+  if (!plan.picture || seed.empty()) {
+    return {.payload_type = PayloadType::Tensor};
+  }
+  const cv::Mat& first = seed.front();
+  mlasim::PixelFormat pixels = plan.picture->format;
+  if (pixels == mlasim::PixelFormat::None && !has(Change::InputTakesModelsFormat)) {
+    pixels = first.channels() == 1 ? mlasim::PixelFormat::Gray8 : mlasim::PixelFormat::Bgr;
+  }
+  return input_of(plan, pixels, {first.cols, first.rows});
 }
 
 template <typename... Seed>
@@ -246,7 +252,11 @@ Model::Runner Model::build(const Sample& inputs, const RouteOptions& opt,
 
 Model::Runner Model::build(const std::vector<cv::Mat>& inputs, const RouteOptions& opt,
                            const RunOptions& run_opt) {
-  return runner_of(ModelAccess::plan(*this), opt, run_opt, inputs);
+  // Unlike a Graph, a Model takes a cropped picture as its sample.
+  const bool cropped =
+      inputs.size() == 1 && inputs.front().depth() == CV_8U && !inputs.front().isContinuous();
+  return runner_of(ModelAccess::plan(*this), opt, run_opt,
+                   cropped ? std::vector{inputs.front().clone()} : inputs);
 }
 
 TensorList Model::run(const TensorList& inputs, int timeout_ms) {

@@ -188,6 +188,11 @@ std::vector<NodeRecipe> stage_recipes(const ModelPlan& plan, Model::Stage stage)
   if (wanted(Model::Stage::Postprocess) && !plan.post.empty()) {
     recipes.push_back(post_recipe(plan));
   }
+  if (!recipes.empty() && !recipes.front().suggest) {
+    recipes.front().suggest = [](InputOptions& options) {
+      options.payload_type = PayloadType::Tensor;
+    };
+  }
   return recipes;
 }
 

@@ -37,8 +37,11 @@ void require_picture(const PictureInput& input, const TensorDesc& got) {
     return format == PixelFormat::Rgb || format == PixelFormat::Bgr;
   };
   if (got.pixels == PixelFormat::None) {
-    fail_to_fit(Misfit::Of::Contract, error_codes::kInputShape,
-                complaint("a UINT8 picture with semantic.image set"));
+    const std::string wanted = "a UINT8 picture with semantic.image set";
+    if (got.dtype == DType::UInt8) {
+      fail_to_fit(Misfit::Of::Contract, error_codes::kInputShape, complaint(wanted));
+    }
+    reject(error_codes::kInputShape, wanted);
   }
   if (input.format != PixelFormat::None && got.pixels != input.format) {
     if (!is_colour(input.format) || !is_colour(got.pixels) || has(Change::ColourMustMatch)) {

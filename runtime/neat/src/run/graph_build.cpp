@@ -182,7 +182,8 @@ Run Graph::build(const RunOptions& opt) {
 
 Run Graph::build(const std::vector<cv::Mat>& inputs, const RunOptions& opt) {
   const Sample seed = internal::sample_of_mats(inputs, first_input(state()));
-  return build_run(*this, state(), &seed, PushedAs::Mats, opt);
+  return build_run(*this, state(), &seed,
+                   internal::form_of_mats(internal::Topology(state().composition)), opt);
 }
 
 Run Graph::build(const TensorList& inputs, const RunOptions& opt) {
@@ -196,7 +197,8 @@ Run Graph::build(const Sample& inputs, const RunOptions& opt) {
 
 TensorList Graph::run(const std::vector<cv::Mat>& inputs, const RunOptions& opt) {
   Sample images = internal::sample_of_mats(inputs, first_input(state()));
-  return tensors_from_sample(run_once(*this, state(), std::move(images), PushedAs::Mats, opt));
+  const PushedAs form = internal::form_of_mats(internal::Topology(state().composition));
+  return tensors_from_sample(run_once(*this, state(), std::move(images), form, opt));
 }
 
 TensorList Graph::run(const TensorList& inputs, const RunOptions& opt) {

@@ -6,7 +6,6 @@
 
 #include "runtime/neat/src/errors.h"
 #include "runtime/neat/src/graph/caps.h"
-#include "runtime/neat/src/misfit.h"
 #include "runtime/neat/src/run/api_call.h"
 #include "runtime/neat/src/sdk.h"
 #include "runtime/neat/src/tensor/bridge.h"
@@ -14,31 +13,6 @@
 
 namespace simaai::neat::internal {
 namespace {
-
-void check_extent(const char* axis, std::int64_t extent, int size, int most) {
-  const int limit = most > 0 ? most : size;
-  if (limit > 0 && extent > limit) {
-    fail_to_fit(
-        Misfit::Of::InputShape,
-        has(Change::ElementErrorCodes) ? error_codes::kInputCapacity : error_codes::kInputShape,
-        fmt::format(
-            "input {0} {1} exceeds configured capacity {2}; raise InputOptions::max_{0}, or "
-            "a model's preprocess.input_max_{0}",
-            axis, extent, limit));
-  }
-}
-
-/// A picture's own tag wins over the input's format.
-void check_format(FormatSpec format, const mlasim::TensorDesc& tensor) {
-  if (dtype_of(format).value_or(tensor.dtype) != tensor.dtype) {
-    fail(error_codes::kMediaFormat, fmt::format("the input's format is {}, but {} was pushed",
-                                                format.str(), name_of(tensor.dtype)));
-  }
-}
-
-bool is_picture(const TensorDescs& tensors) {
-  return tensors.size() == 1 && tensors.front().pixels != mlasim::PixelFormat::None;
-}
 
 bool allows_cpu_tensors() {
   const char* value = std::getenv("SIMA_ALLOW_INPUTSTREAM_CPU_TO_EV74_COPY");
@@ -97,31 +71,10 @@ TensorDescs descs_of(const Sample& sample) {
   return descs;
 }
 
-void check_limits(const InputOptions& input, const RunOptions& run, const TensorDescs& tensors) {
-  std::uint64_t bytes = 0;
-  for (const mlasim::TensorDesc& tensor : tensors) {
-    bytes += tensor.bytes();
-    // An input's options describe one tensor, not a set of different ones.
-    if (tensors.size() == 1) {
-      check_format(input.format, tensor);
-    }
-    if (const std::size_t rank = tensor.shape.size();
-        tensor.pixels != mlasim::PixelFormat::None && rank >= 2) {
-      const std::size_t rows = rank == 4 ? 1 : 0;
-      check_extent("height", tensor.shape[rows], input.height, input.max_height);
-      check_extent("width", tensor.shape[rows + 1], input.width, input.max_width);
-      check_extent("depth", rank == 2 ? 1 : tensor.shape.back(), input.depth, input.max_depth);
-    }
-  }
-  if (run.advanced.max_input_bytes != 0 && bytes > run.advanced.max_input_bytes) {
-    fail_to_fit(Misfit::Of::Contract, error_codes::kInputCapacity,
-                fmt::format("an input of {} bytes exceeds max_input_bytes, {}", bytes,
-                            run.advanced.max_input_bytes));
-  }
-}
-
-bool has_limits(const Topology& graph, const PlannedInput& planned, std::size_t input) {
-  return !graph.feeds_junction(input) || !planned.consumers.empty();
+PushedAs form_of_mats(const Topology& graph) {
+  return graph.linear && graph.own_options(0).payload_type == PayloadType::Tensor
+             ? PushedAs::Tensors
+             : PushedAs::Mats;
 }
 
 Intake::Intake(const Blueprint& blueprint, const Plan& plan, std::size_t input,
@@ -151,6 +104,12 @@ bool Intake::takes_whole(const Sample& bundle) const {
 
 std::optional<mlasim::RunFault> Intake::refusal_of(Sample& sample, PushedAs form,
                                                    bool trial) const {
+  if (form == PushedAs::Mats && blueprint_.topology.chain && refuses_cpu_tensors_ && !trial &&
+      !is_picture(settled_) && tensors_in(sample).front().dtype == TensorDType::Float32) {
+    return mlasim::RunFault{error_codes::kRuntimeElementFailed,
+                            "Neat fails when a chain feeds a device with a CV_32F cv::Mat. Push a "
+                            "Tensor that was made with TensorMemory::EV74"};
+  }
   if (!refuses_cpu_tensors_ || form == PushedAs::Staged ||
       (form == PushedAs::Mats && blueprint_.topology.chain)) {
     return std::nullopt;
@@ -173,6 +132,17 @@ std::optional<mlasim::RunFault> Intake::refusal_of(Sample& sample, PushedAs form
                   "with TensorMemory::EV74, or set SIMA_ALLOW_INPUTSTREAM_CPU_TO_EV74_COPY=1 to "
                   "have it copied",
                   blueprint_.topology.inputs[input_].name)};
+}
+
+/// Whether Neat copies what is pushed in this form into one block, before it looks at it.
+bool Intake::packs(PushedAs form) const {
+  return form == PushedAs::Staged || !has_limits(blueprint_.topology, planned_, input_) ||
+         (form == PushedAs::Mats && (blueprint_.topology.chain || refuses_cpu_tensors_));
+}
+
+mlasim::RunFault Intake::fault_of(const Misfit& misfit) {
+  fails_set_up_ = settled_.empty() && enters_pipeline_ && !blueprint_.topology.chain;
+  return misfit.fault(fails_set_up_);
 }
 
 bool Intake::becomes_mat(Sample& sample, PushedAs form) const {
@@ -304,13 +274,13 @@ mlasim::FrameTensor Intake::take(Tensor& tensor, std::size_t index, PushedAs for
 
 /// Only a picture may change from one frame to the next.
 void Intake::require_same_tensor(const TensorDescs& tensors) const {
-  if (!enters_pipeline_ || tensors.size() != 1 || settled_.size() != 1 || is_picture(settled_) ||
-      settled_.front().coding) {
+  if (!enters_pipeline_ || tensors.size() != 1 || settled_.size() != 1 ||
+      (is_picture(settled_) && is_picture(tensors)) || settled_.front().coding) {
     return;
   }
   const mlasim::TensorDesc& before = settled_.front();
   const mlasim::TensorDesc& now = tensors.front();
-  if (now.dtype != before.dtype || now.shape != before.shape || is_picture(tensors)) {
+  if (now.dtype != before.dtype || now.shape != before.shape || now.pixels != before.pixels) {
     fail(error_codes::kRuntimeElementFailed,
          fmt::format("the stream began with {}, and cannot change to {}", describe(before),
                      describe(now)));
@@ -339,8 +309,7 @@ void Intake::judge(const std::vector<mlasim::FrameTensor>& tensors) {
       }
     }
   } catch (const Misfit& refusal) {
-    fails_set_up_ = settled_.empty() && enters_pipeline_ && !blueprint_.topology.chain;
-    misfit = std::make_shared<mlasim::RunFault>(refusal.fault(fails_set_up_));
+    misfit = std::make_shared<mlasim::RunFault>(fault_of(refusal));
   } catch (const NeatError& error) {
     if (std::ranges::any_of(planned_.consumers, [&](const Consumer& consumer) {
           return !consumer.joined && consumer.program->inputs.size() != descs.size();
@@ -386,6 +355,10 @@ mlasim::Frame Intake::frame_of(Sample sample, PushedAs form, bool trial, mlasim:
     number(pushed->sample);
   }
   stamp(*pushed, form, frame);
+  if (const auto gaps = packs(form) ? std::nullopt : gaps_in(pushed->sample)) {
+    frame.refuse(fault_of(*gaps));
+    return frame;
+  }
   if (std::optional<mlasim::RunFault> refusal = refusal_of(pushed->sample, form, trial)) {
     frame.refuse(std::move(*refusal));
     return frame;

@@ -6,6 +6,7 @@
 
 #include "runtime/neat/src/graph/plan.h"
 #include "runtime/neat/src/run/encoded_samples.h"
+#include "runtime/neat/src/run/input_limits.h"
 #include "runtime/neat/src/run/pending_inputs.h"
 
 namespace simaai::neat::internal {
@@ -37,11 +38,8 @@ TensorDescs descs_of(const Sample& sample);
 /// Which overload the program called. Staged is by a function of stages::, which places its own.
 enum class PushedAs { Tensors, Samples, Mats, Staged };
 
-/// Throws NeatError if tensors break the limits of an input's options or the run's.
-void check_limits(const InputOptions& input, const RunOptions& run, const TensorDescs& tensors);
-
-/// Neat checks those limits only where a frame enters a pipeline, and a junction is none.
-bool has_limits(const Topology& graph, const PlannedInput& planned, std::size_t input);
+/// A linear graph whose Input is declared for tensors takes matrices as it would CPU tensors.
+PushedAs form_of_mats(const Topology& graph);
 
 /// Turns the samples pushed at one input into frames.
 class Intake {
@@ -84,6 +82,8 @@ public:
   PendingInputs& pending_inputs() { return pending_inputs_; }
 
 private:
+  [[nodiscard]] bool packs(PushedAs form) const;
+  mlasim::RunFault fault_of(const Misfit& misfit);
   [[nodiscard]] bool becomes_mat(Sample& sample, PushedAs form) const;
   void turn_into_mat(Sample& sample) const;
   void number(Sample& sample);

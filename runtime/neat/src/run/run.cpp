@@ -44,23 +44,29 @@ std::shared_ptr<RunCore> open_core(const Run& run, const char* call) {
   return core;
 }
 
-Sample as_sample(const Sample& sample, const InputOptions& /*options*/) { return sample; }
+/// A sample, and the overload that it counts as having come by.
+using Given = std::pair<Sample, PushedAs>;
 
-Sample as_sample(const TensorList& tensors, const InputOptions& /*options*/) {
+Given given(const Sample& sample, const RunCore& /*core*/, std::size_t /*input*/) {
+  return {sample, PushedAs::Samples};
+}
+
+Given given(const TensorList& tensors, const RunCore& /*core*/, std::size_t /*input*/) {
   if (tensors.empty()) {
     internal::fail_plainly(error_codes::kRuntimePull, "there is no tensor to push");
   }
-  return sample_from_tensors(tensors);
+  return {sample_from_tensors(tensors), PushedAs::Tensors};
 }
 
-Sample as_sample(const Mats& mats, const InputOptions& options) {
-  return internal::sample_of_mats(mats, options);
+Given given(const Mats& mats, const RunCore& core, std::size_t input) {
+  using internal::WrongMat;
+  const internal::Topology& graph = core.blueprint().topology;
+  // A chain of pictures looks at a matrix only on its own thread, after the push has returned.
+  const WrongMat wrong =
+      graph.chain && core.carries_pictures(input) ? WrongMat::Travels : WrongMat::Throws;
+  return {internal::sample_of_mats(mats, core.input_options(input), wrong),
+          graph.chain ? internal::form_of_mats(graph) : PushedAs::Mats};
 }
-
-template <typename Payload>
-constexpr PushedAs kFormOf = std::is_same_v<Payload, Mats>     ? PushedAs::Mats
-                             : std::is_same_v<Payload, Sample> ? PushedAs::Samples
-                                                               : PushedAs::Tensors;
 
 template <typename Payload>
 bool push_to(const Run& run, RunCore::Name name, const Payload& payload, bool wait) {
@@ -68,7 +74,8 @@ bool push_to(const Run& run, RunCore::Name name, const Payload& payload, bool wa
   const std::shared_ptr<RunCore> core = open_core(run, "Run::push");
   const std::size_t input = core->input_named(name);
   const Call unlocked(core->calls(), push_claim(input));
-  return core->push(input, as_sample(payload, core->input_options(input)), kFormOf<Payload>, wait);
+  auto [sample, form] = given(payload, *core, input);
+  return core->push(input, std::move(sample), form, wait);
 }
 
 template <typename Payload>
@@ -76,8 +83,8 @@ Sample run_once(const Run& run, const Payload& payload, int timeout_ms) {
   const ApiCall call;
   const std::shared_ptr<RunCore> core = open_core(run, "Run::run");
   const Call unlocked(core->calls(), kRun);
-  return core->run(as_sample(payload, core->input_options(core->input_named({}))), kFormOf<Payload>,
-                   timeout_ms);
+  auto [sample, form] = given(payload, *core, core->input_named({}));
+  return core->run(std::move(sample), form, timeout_ms);
 }
 
 TensorList held_tensor(const std::shared_ptr<void>& holder) {

@@ -42,6 +42,10 @@ public:
     return inputs_[input].options;
   }
 
+  [[nodiscard]] bool carries_pictures(std::size_t input) const {
+    return known_[input] && is_picture(*known_[input]);
+  }
+
   /// A bundle may be several frames. False if one was not accepted.
   bool push(std::size_t input, Sample sample, PushedAs form, bool wait);
   PullStatus pull(std::size_t output, int timeout_ms, Sample& out, mlasim::RunFault& why);
@@ -74,6 +78,7 @@ private:
   };
 
   void plan_at_build(const Sample* seed, PushedAs form);
+  void keep_format_of_seed(PushedAs form);
   void plan_with(std::size_t input, const Sample& sample);
   void start();
   [[nodiscard]] mlasim::PipelineSpec spec_with_samples() const;

@@ -4,7 +4,6 @@
 
 #include "runtime/neat/src/errors.h"
 #include "runtime/neat/src/graph/description.h"
-#include "runtime/neat/src/misfit.h"
 #include "runtime/neat/src/run/api_call.h"
 #include "runtime/neat/src/run/run_core.h"
 #include "runtime/neat/src/sdk.h"
@@ -23,6 +22,17 @@ void warn_of_idle_options(const Blueprint& blueprint) {
 /// Neat builds these graphs' pipelines only when their first frames come.
 bool ignores_seed(const Topology& graph, PushedAs form) {
   return graph.feeds_junction(0) || (!graph.chain && graph.linear && form == PushedAs::Mats);
+}
+
+void require_contiguous(const Sample& seed, const Topology& graph, PushedAs form) {
+  const bool packed = form == PushedAs::Staged || graph.feeds_junction(0) ||
+                      (form == PushedAs::Mats && !graph.linear && graph.wants_device_memory(0));
+  if (const std::optional<Misfit> gaps = packed ? std::nullopt : gaps_in(seed)) {
+    if (graph.linear) {
+      throw std::invalid_argument("Graph::build: " + gaps->report().repro_note);
+    }
+    gaps->fail_build(false);
+  }
 }
 
 enum class TrialEnd { None, Output, Branch };
@@ -91,8 +101,11 @@ RunCore::RunCore(Blueprint blueprint, const Sample* seed, PushedAs form)
 
 void RunCore::plan_at_build(const Sample* seed, PushedAs form) {
   if (seed != nullptr) {
+    const std::size_t input = input_named({});
+    require_contiguous(*seed, blueprint_.topology, form);
     try {
-      plan_with(input_named({}), *seed);
+      plan_with(input, *seed);
+      keep_format_of_seed(form);
       return;
     } catch (const Misfit&) {
       if (!ignores_seed(blueprint_.topology, form)) {
@@ -101,6 +114,16 @@ void RunCore::plan_at_build(const Sample* seed, PushedAs form) {
     }
   }
   plan_ = plan_graph(blueprint_, known_);
+}
+
+/// A linear graph with names takes every later cv::Mat to have its sample's format.
+void RunCore::keep_format_of_seed(PushedAs form) {
+  const Topology& graph = blueprint_.topology;
+  FormatSpec& format = inputs_.front().options.format;
+  if (form == PushedAs::Mats && graph.linear && !graph.chain && format.empty() &&
+      carries_pictures(0)) {
+    format = std::string(name_of(known_.front()->front().pixels));
+  }
 }
 
 void RunCore::plan_with(std::size_t input, const Sample& sample) {

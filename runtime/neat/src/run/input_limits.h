@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/neat/src/graph/plan.h"
+#include "runtime/neat/src/misfit.h"
+
+// What Neat requires of a sample where it enters a pipeline, whatever stage follows.
+namespace simaai::neat::internal {
+
+bool is_picture(const TensorDescs& tensors);
+
+/// Neat reads a lone tensor as one block, so it refuses a crop or a slice of a larger one. A
+/// picture's rows may be padded, if its last is too.
+std::optional<Misfit> gaps_in(const Sample& sample);
+
+/// Throws NeatError if tensors break the limits of an input's options or the run's.
+void check_limits(const InputOptions& input, const RunOptions& run, const TensorDescs& tensors);
+
+/// Neat checks those limits only where a frame enters a pipeline, and a junction is none.
+bool has_limits(const Topology& graph, const PlannedInput& planned, std::size_t input);
+
+} // namespace simaai::neat::internal
