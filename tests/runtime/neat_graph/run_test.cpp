@@ -171,6 +171,33 @@ TEST(Pushes, AFirstMisfitIsRefusedByAGraphThatWaitsForItsSize) {
   EXPECT_EQ(code_of([&] { run.pull(); }), "misconfig.input_shape");
 }
 
+TEST(Pushes, ATensorThatContradictsItselfIsRefused) {
+  const auto bytes = [](const Numbers& shape, bool is_picture) {
+    Tensor tensor = Tensor::from_vector(std::vector<std::uint8_t>(48), shape, TensorMemory::CPU);
+    if (is_picture) {
+      tensor.semantic.image = ImageSpec{ImageSpec::PixelFormat::RGB};
+    }
+    return tensor;
+  };
+  Tensor signed_picture = bytes({4, 4, 3}, true);
+  signed_picture.dtype = TensorDType::Int8;
+  Tensor lower_half = bytes({4, 4, 3}, true);
+  lower_half.shape[0] = 2;
+  lower_half.byte_offset = 24;
+  Tensor flat = bytes({48}, false);
+  flat.layout = TensorLayout::HWC;
+  for (const auto& [tensor, cause] : {std::pair{signed_picture, "not UInt8"},
+                                      {bytes({3, 4, 4}, true), "last axis"},
+                                      {lower_half, "does not begin its storage"},
+                                      {flat, "number of axes"}}) {
+    const TensorList flawed{tensor};
+    EXPECT_THROW(passthrough().build(flawed), std::invalid_argument) << cause;
+    auto run = graph_of({nodes::Input("in"), nodes::Output("out")}).build();
+    EXPECT_FALSE(run.push(flawed));
+    EXPECT_CONTAINS(run.last_error(), cause);
+  }
+}
+
 TEST(Pushes, TheFirstPictureOfANewSizeIsLostAndReported) {
   int lost_width = 0;
   RunOptions options;

@@ -32,30 +32,61 @@ void check_format(FormatSpec format, const mlasim::TensorDesc& tensor) {
   }
 }
 
+constexpr const char* kHasGaps =
+    "an input with gaps, such as a crop of a larger cv::Mat or array (give it a clone)";
+
+const char* flaw_of_picture(const Tensor& picture) {
+  const std::vector<std::int64_t>& shape = picture.shape;
+  const mlasim::PixelFormat pixels = mlasim::to_pixels(picture.semantic.image->format);
+  if (picture.dtype != TensorDType::UInt8) {
+    return "a picture that is not UInt8 (leave semantic.image unset for other types)";
+  }
+  if (pixels == mlasim::PixelFormat::None || is_yuv(pixels) || shape.size() < 2) {
+    return nullptr; // These are judged as they are described.
+  }
+  if ((shape.size() == 2 ? 1 : shape.back()) != (pixels == mlasim::PixelFormat::Gray8 ? 1 : 3)) {
+    return "a picture whose last axis is not the channels of its format";
+  }
+  if (picture.byte_offset != 0) {
+    return "a picture that does not begin its storage (give it a clone)";
+  }
+  const bool holds_last_row =
+      picture.is_contiguous() ||
+      (shape.size() <= 3 && shape.front() * picture.strides_bytes.front() <=
+                                static_cast<std::int64_t>(picture.storage->size_bytes));
+  return holds_last_row ? nullptr : kHasGaps;
+}
+
+const char* flaw_of_tensor(const Tensor& tensor) {
+  const std::size_t rank = tensor.shape.size();
+  const bool fits = tensor.layout == TensorLayout::Unknown ||
+                    (tensor.layout == TensorLayout::HW ? rank <= 3 : rank == 3 || rank == 4);
+  if (!fits) {
+    return "a tensor whose layout does not fit its number of axes";
+  }
+  return tensor.is_contiguous() ? nullptr : kHasGaps;
+}
+
 } // namespace
 
 bool is_picture(const TensorDescs& tensors) {
   return tensors.size() == 1 && tensors.front().pixels != mlasim::PixelFormat::None;
 }
 
-std::optional<Misfit> gaps_in(const Sample& sample) {
+std::optional<Misfit> flaw_in(const Sample& sample) {
   const Tensor* tensor =
       sample.fields.empty() && sample.tensors.size() <= 1 ? first_tensor(sample) : nullptr;
-  if (tensor == nullptr || !tensor->storage || !tensor->is_dense() || tensor->is_contiguous()) {
+  if (tensor == nullptr || !tensor->storage || !tensor->is_dense() || tensor->semantic.tess ||
+      tensor->semantic.byte_stream || tensor->semantic.encoded) {
     return std::nullopt;
   }
-  const bool holds_last_row =
-      tensor->shape.size() <= 3 &&
-      tensor->byte_offset + tensor->shape.front() * tensor->strides_bytes.front() <=
-          static_cast<std::int64_t>(tensor->storage->size_bytes);
-  if (tensor->semantic.image && (holds_last_row || mlasim::in_device_memory(*tensor))) {
+  const char* flaw = tensor->semantic.image ? flaw_of_picture(*tensor) : flaw_of_tensor(*tensor);
+  if (flaw == nullptr) {
     return std::nullopt;
   }
-  return Misfit(
-      Misfit::Of::InputShape,
-      neat_error(error_codes::kInputShape,
-                 "the input has gaps between its rows or elements, like a crop of a larger cv::Mat "
-                 "or array. Neat refuses that here, so give it a clone()"));
+  return Misfit(Misfit::Of::InputShape, neat_error(error_codes::kInputShape,
+                                                   fmt::format("Neat refuses {}, and was given {}",
+                                                               flaw, tensor->debug_string())));
 }
 
 void check_limits(const InputOptions& input, const RunOptions& run, const TensorDescs& tensors) {

@@ -10,9 +10,9 @@ namespace simaai::neat::internal {
 
 bool is_picture(const TensorDescs& tensors);
 
-/// Neat reads a lone tensor as one block, so it refuses a crop or a slice of a larger one. A
-/// picture's rows may be padded, if its last is too.
-std::optional<Misfit> gaps_in(const Sample& sample);
+/// Why Neat cannot describe a lone tensor to GStreamer, if it cannot. It reads one as a single
+/// block, so a picture's rows may be padded only if its last is too.
+std::optional<Misfit> flaw_in(const Sample& sample);
 
 /// Throws NeatError if tensors break the limits of an input's options or the run's.
 void check_limits(const InputOptions& input, const RunOptions& run, const TensorDescs& tensors);

@@ -355,8 +355,8 @@ mlasim::Frame Intake::frame_of(Sample sample, PushedAs form, bool trial, mlasim:
     number(pushed->sample);
   }
   stamp(*pushed, form, frame);
-  if (const auto gaps = packs(form) ? std::nullopt : gaps_in(pushed->sample)) {
-    frame.refuse(fault_of(*gaps));
+  if (const auto flaw = packs(form) ? std::nullopt : flaw_in(pushed->sample)) {
+    frame.refuse(fault_of(*flaw));
     return frame;
   }
   if (std::optional<mlasim::RunFault> refusal = refusal_of(pushed->sample, form, trial)) {

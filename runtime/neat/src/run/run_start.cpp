@@ -24,14 +24,14 @@ bool ignores_seed(const Topology& graph, PushedAs form) {
   return graph.feeds_junction(0) || (!graph.chain && graph.linear && form == PushedAs::Mats);
 }
 
-void require_contiguous(const Sample& seed, const Topology& graph, PushedAs form) {
+void require_well_formed(const Sample& seed, const Topology& graph, PushedAs form) {
   const bool packed = form == PushedAs::Staged || graph.feeds_junction(0) ||
                       (form == PushedAs::Mats && !graph.linear && graph.wants_device_memory(0));
-  if (const std::optional<Misfit> gaps = packed ? std::nullopt : gaps_in(seed)) {
+  if (const std::optional<Misfit> flaw = packed ? std::nullopt : flaw_in(seed)) {
     if (graph.linear) {
-      throw std::invalid_argument("Graph::build: " + gaps->report().repro_note);
+      throw std::invalid_argument("Graph::build: " + flaw->report().repro_note);
     }
-    gaps->fail_build(false);
+    flaw->fail_build(false);
   }
 }
 
@@ -102,7 +102,7 @@ RunCore::RunCore(Blueprint blueprint, const Sample* seed, PushedAs form)
 void RunCore::plan_at_build(const Sample* seed, PushedAs form) {
   if (seed != nullptr) {
     const std::size_t input = input_named({});
-    require_contiguous(*seed, blueprint_.topology, form);
+    require_well_formed(*seed, blueprint_.topology, form);
     try {
       plan_with(input, *seed);
       keep_format_of_seed(form);
