@@ -13,7 +13,7 @@ namespace simaai::neat::internal {
 class Misfit : public NeatError {
 public:
   enum class Of : std::uint8_t {
-    InputShape, ///< It is larger than its Input's options allow.
+    InputShape, ///< It is malformed, or larger than its Input's options allow.
     Contract,   ///< A model's Preproc or max_input_bytes refuses it, with no error code.
   };
 

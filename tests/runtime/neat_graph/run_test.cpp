@@ -186,7 +186,15 @@ TEST(Pushes, ATensorThatContradictsItselfIsRefused) {
   lower_half.byte_offset = 24;
   Tensor flat = bytes({48}, false);
   flat.layout = TensorLayout::HWC;
+  Tensor transposed = bytes({4, 4, 3}, true);
+  transposed.strides_bytes = {3, 12, 1};
+  Tensor every_other_column = bytes({4, 4, 3}, true);
+  every_other_column.shape[1] = 2;
+  every_other_column.strides_bytes = {12, 6, 1};
   for (const auto& [tensor, cause] : {std::pair{signed_picture, "not UInt8"},
+                                      {transposed, "gaps"},
+                                      {every_other_column, "gaps"},
+                                      {bytes({1, 4, 4, 3}, true), "batch axis"},
                                       {bytes({3, 4, 4}, true), "last axis"},
                                       {lower_half, "does not begin its storage"},
                                       {flat, "number of axes"}}) {
@@ -196,6 +204,29 @@ TEST(Pushes, ATensorThatContradictsItselfIsRefused) {
     EXPECT_FALSE(run.push(flawed));
     EXPECT_CONTAINS(run.last_error(), cause);
   }
+}
+
+TEST(Pushes, AnInputWithOneBoundHasRoomForItsFirstPictureGrownToThat) {
+  auto run = passthrough({.max_width = 16}).build(pixels(0), {.preset = RunPreset::Realtime});
+  EXPECT_EQ(run.run(pixels(1, 8, 8)).size(), 1U);
+  EXPECT_TRUE(run.push(pixels(2, 8, 9)));
+  EXPECT_CONTAINS(thrown_message([&] { run.pull(); }), "max_input_bytes, 192 by default");
+}
+
+TEST(Pushes, AJunctionPassesAFrameOverItsInputsLimitsWithAWarning) {
+  Graph app;
+  app.connect(graph_of({nodes::Input("in", {.max_width = 4})}), graphs::Branch("fork", {"a", "b"}));
+  auto run = app.build();
+  EXPECT_CONTAINS(findings_of([&] { run.push(pixels(1)); }), "input width 8 exceeds");
+  EXPECT_TRUE(run.pull("a", 100));
+}
+
+TEST(Pushes, SeveralTensorsPassThroughANamedGraphOnlyAsASample) {
+  const Tensor row = Tensor::from_vector(std::vector{1.0F}, {1}, TensorMemory::CPU);
+  auto run = graph_of({nodes::Input("in"), nodes::Output("out")}).build();
+  EXPECT_CONTAINS(thrown_message([&] { run.push(TensorList{row, row}); }), "as one Sample");
+  EXPECT_TRUE(run.push(sample_from_tensors({row, row})));
+  EXPECT_EQ(run.pull_tensors(100).size(), 2U);
 }
 
 TEST(Pushes, TheFirstPictureOfANewSizeIsLostAndReported) {

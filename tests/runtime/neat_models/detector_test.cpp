@@ -82,6 +82,7 @@ TEST(Detectors, ABatchedModelTakesItsPicturesInOneTensor) {
     const Bytes levels{0, 1, 2, 0, 1, 2, 30, 1, 5, 7, 8, 9, 7, 8, 9, 7, 8, 9};
     Tensor pictures = Tensor::from_vector(levels, shape);
     pictures.semantic.image = ImageSpec{ImageSpec::PixelFormat::RGB};
+    pictures.layout = TensorLayout::HWC;
     return stored<float>(model.run(TensorList{pictures}).at(0));
   };
   EXPECT_EQ(run({2, 1, 3, 3}), (Floats{-10, -1, -3, -7, -8, -9}));

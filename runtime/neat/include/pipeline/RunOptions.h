@@ -16,7 +16,7 @@ enum class OutputMemory { Auto = 0, ZeroCopy, Owned };
 
 struct RunAdvancedOptions {
   bool copy_input = false; ///< The push copies, unless a device will read the tensor in place.
-  std::size_t max_input_bytes = 0; ///< 0 is no limit.
+  std::size_t max_input_bytes = 0; ///< 0 takes a default.
   int sync_num_buffers_override = -1;
   bool prepare_output_cpu_visible = false;
 };

@@ -84,8 +84,10 @@ InputOptions input_of(const ModelPlan& plan, mlasim::PixelFormat pixels, mlasim:
   }
   if (const PreprocessOptions& asked = plan.options.preprocess;
       plan.picture && !has(Change::SizeChangesAtOnce)) {
-    input.max_width = asked.input_max_width > 0 ? -1 : static_cast<int>(seed.width);
-    input.max_height = asked.input_max_height > 0 ? -1 : static_cast<int>(seed.height);
+    input.max_width =
+        asked.input_max_width > 0 ? asked.input_max_width : static_cast<int>(seed.width);
+    input.max_height =
+        asked.input_max_height > 0 ? asked.input_max_height : static_cast<int>(seed.height);
   }
   return input;
 }

@@ -148,7 +148,7 @@ GraphReport validate_graph(const Graph::State& graph, const ValidateOptions& opt
     if (input != nullptr) {
       const internal::TensorDescs descs =
           internal::descs_of(internal::sample_of_mat(*input, first_input(graph)));
-      internal::check_limits(blueprint.topology.own_options(0), {}, descs);
+      internal::check_limits(blueprint.topology.own_options(0), {}, descs, descs);
       known.front() = descs;
     }
     if (options.enforce_names) {

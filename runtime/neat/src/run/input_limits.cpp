@@ -1,5 +1,7 @@
 #include "runtime/neat/src/run/input_limits.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <fmt/core.h>
 
 #include "runtime/neat/src/errors.h"
@@ -44,17 +46,28 @@ const char* flaw_of_picture(const Tensor& picture) {
   if (pixels == mlasim::PixelFormat::None || is_yuv(pixels) || shape.size() < 2) {
     return nullptr; // These are judged as they are described.
   }
-  if ((shape.size() == 2 ? 1 : shape.back()) != (pixels == mlasim::PixelFormat::Gray8 ? 1 : 3)) {
+  using enum TensorAxisSemantic;
+  if (shape.size() == 4 && picture.layout != TensorLayout::HWC &&
+      picture.axis_semantics != std::vector{N, H, W, C}) {
+    return "a picture with a batch axis and no layout (set it to HWC)";
+  }
+  const std::int64_t channels = pixels == mlasim::PixelFormat::Gray8 ? 1 : 3;
+  if ((shape.size() == 2 ? 1 : shape.back()) != channels) {
     return "a picture whose last axis is not the channels of its format";
   }
   if (picture.byte_offset != 0) {
     return "a picture that does not begin its storage (give it a clone)";
   }
-  const bool holds_last_row =
-      picture.is_contiguous() ||
-      (shape.size() <= 3 && shape.front() * picture.strides_bytes.front() <=
-                                static_cast<std::int64_t>(picture.storage->size_bytes));
-  return holds_last_row ? nullptr : kHasGaps;
+  if (picture.is_contiguous()) {
+    return nullptr;
+  }
+  // Neat takes the stride of the rows, and assumes that each row's pixels follow each other.
+  const std::vector<std::int64_t>& strides = picture.strides_bytes;
+  const bool only_padded =
+      shape.size() <= 3 && strides.size() == shape.size() && strides[1] == channels &&
+      strides.back() == 1 && strides[0] >= shape[1] * channels &&
+      shape[0] * strides[0] <= static_cast<std::int64_t>(picture.storage->size_bytes);
+  return only_padded ? nullptr : kHasGaps;
 }
 
 const char* flaw_of_tensor(const Tensor& tensor) {
@@ -67,6 +80,43 @@ const char* flaw_of_tensor(const Tensor& tensor) {
   return tensor.is_contiguous() ? nullptr : kHasGaps;
 }
 
+const char* flaw_of(const Tensor& tensor) {
+  const auto& semantic = tensor.semantic;
+  if (!tensor.storage || !tensor.is_dense() || semantic.tess || semantic.byte_stream ||
+      semantic.encoded) {
+    return nullptr;
+  }
+  return semantic.image ? flaw_of_picture(tensor) : flaw_of_tensor(tensor);
+}
+
+/// A decoder's padding is left out, since a build's sample is described without it.
+std::uint64_t unpadded_bytes(mlasim::TensorDesc tensor) {
+  tensor.padded = {};
+  return tensor.bytes();
+}
+
+/// What Neat 0.4 takes max_input_bytes to be when that is 0. An Input that bounds any side gets
+/// room for its first picture, grown to those bounds.
+std::uint64_t default_byte_limit(const InputOptions& input, const TensorDescs& first) {
+  if (std::max({input.width, input.height, input.depth, input.max_width, input.max_height,
+                input.max_depth}) <= 0) {
+    const char* megabytes = std::getenv("SIMA_INPUTSTREAM_ELASTIC_MAX_MB");
+    const std::uint64_t count = megabytes != nullptr ? std::max(1, std::atoi(megabytes)) : 256;
+    return count << 20U;
+  }
+  if (!is_picture(first)) {
+    return 0;
+  }
+  const mlasim::PictureSize size = size_of(first.front());
+  const auto bound = [](int most, int stated, std::int64_t seen) {
+    return most > 0 ? most : stated > 0 ? stated : seen;
+  };
+  const mlasim::PictureSize largest{bound(input.max_width, input.width, size.width),
+                                    bound(input.max_height, input.height, size.height)};
+  return std::max(unpadded_bytes(first.front()),
+                  mlasim::picture_of(first.front().pixels, largest).bytes());
+}
+
 } // namespace
 
 bool is_picture(const TensorDescs& tensors) {
@@ -74,25 +124,23 @@ bool is_picture(const TensorDescs& tensors) {
 }
 
 std::optional<Misfit> flaw_in(const Sample& sample) {
-  const Tensor* tensor =
-      sample.fields.empty() && sample.tensors.size() <= 1 ? first_tensor(sample) : nullptr;
-  if (tensor == nullptr || !tensor->storage || !tensor->is_dense() || tensor->semantic.tess ||
-      tensor->semantic.byte_stream || tensor->semantic.encoded) {
-    return std::nullopt;
-  }
-  const char* flaw = tensor->semantic.image ? flaw_of_picture(*tensor) : flaw_of_tensor(*tensor);
+  const Tensor* first = sample.fields.empty() ? first_tensor(sample) : nullptr;
+  const char* flaw = first != nullptr ? flaw_of(*first) : nullptr;
   if (flaw == nullptr) {
     return std::nullopt;
   }
-  return Misfit(Misfit::Of::InputShape, neat_error(error_codes::kInputShape,
-                                                   fmt::format("Neat refuses {}, and was given {}",
-                                                               flaw, tensor->debug_string())));
+  return Misfit(
+      Misfit::Of::InputShape,
+      neat_error(error_codes::kInputShape, fmt::format("Neat cannot take {}, and was given {}",
+                                                       flaw, first->debug_string())));
 }
 
-void check_limits(const InputOptions& input, const RunOptions& run, const TensorDescs& tensors) {
+void check_limits(const InputOptions& input, const RunOptions& run, const TensorDescs& tensors,
+                  const TensorDescs& first) {
+  const std::uint64_t stated = run.advanced.max_input_bytes;
   std::uint64_t bytes = 0;
   for (const mlasim::TensorDesc& tensor : tensors) {
-    bytes += tensor.bytes();
+    bytes += stated != 0 ? tensor.bytes() : unpadded_bytes(tensor);
     // An input's options describe one tensor, not a set of different ones.
     if (tensors.size() == 1) {
       check_format(input.format, tensor);
@@ -105,10 +153,14 @@ void check_limits(const InputOptions& input, const RunOptions& run, const Tensor
       check_extent("depth", rank == 2 ? 1 : tensor.shape.back(), input.depth, input.max_depth);
     }
   }
-  if (run.advanced.max_input_bytes != 0 && bytes > run.advanced.max_input_bytes) {
-    fail_to_fit(Misfit::Of::Contract, error_codes::kInputCapacity,
-                fmt::format("an input of {} bytes exceeds max_input_bytes, {}", bytes,
-                            run.advanced.max_input_bytes));
+  const std::uint64_t limit =
+      stated != 0 || has(Change::SizeChangesAtOnce) ? stated : default_byte_limit(input, first);
+  if (limit != 0 && bytes > limit) {
+    fail_to_fit(
+        Misfit::Of::Contract, error_codes::kInputCapacity,
+        fmt::format(
+            "an input of {} bytes exceeds max_input_bytes, {}{}", bytes, limit,
+            stated != 0 ? "" : " by default. Set that, or the Input's max_width and max_height"));
   }
 }
 

@@ -10,12 +10,14 @@ namespace simaai::neat::internal {
 
 bool is_picture(const TensorDescs& tensors);
 
-/// Why Neat cannot describe a lone tensor to GStreamer, if it cannot. It reads one as a single
-/// block, so a picture's rows may be padded only if its last is too.
+/// Why Neat cannot describe a sample to GStreamer, if it cannot. It reads the first tensor as a
+/// single block, so a picture's rows may be padded only if its last is too. It packs the others.
 std::optional<Misfit> flaw_in(const Sample& sample);
 
-/// Throws NeatError if tensors break the limits of an input's options or the run's.
-void check_limits(const InputOptions& input, const RunOptions& run, const TensorDescs& tensors);
+/// Throws NeatError if tensors break the limits of an input's options or the run's. `first` are
+/// those that the stream began with.
+void check_limits(const InputOptions& input, const RunOptions& run, const TensorDescs& tensors,
+                  const TensorDescs& first);
 
 /// Neat checks those limits only where a frame enters a pipeline, and a junction is none.
 bool has_limits(const Topology& graph, const PlannedInput& planned, std::size_t input);

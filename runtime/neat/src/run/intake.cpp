@@ -287,6 +287,21 @@ void Intake::require_same_tensor(const TensorDescs& tensors) const {
   }
 }
 
+void Intake::check_own_limits(const TensorDescs& tensors) const {
+  try {
+    check_limits(options_, blueprint_.run, tensors, first_.empty() ? tensors : first_);
+  } catch (const NeatError& broken) {
+    if (has_limits(blueprint_.topology, planned_, input_)) {
+      throw;
+    }
+    warn(
+        "portability",
+        "Neat does not check the limits of an Input that feeds a junction, so this frame passes: " +
+            broken.report().repro_note,
+        "Check the frame yourself if you rely on the limit.");
+  }
+}
+
 void Intake::judge(const std::vector<mlasim::FrameTensor>& tensors) {
   if (std::ranges::equal(tensors, descs_, {}, &mlasim::FrameTensor::desc)) {
     return;
@@ -299,9 +314,7 @@ void Intake::judge(const std::vector<mlasim::FrameTensor>& tensors) {
   const char* stream_fault = error_codes::kRuntimeElementFailed;
   try {
     require_same_tensor(descs);
-    if (has_limits(blueprint_.topology, planned_, input_)) {
-      check_limits(options_, blueprint_.run, descs);
-    }
+    check_own_limits(descs);
     stream_fault = nullptr;
     for (const Consumer& consumer : planned_.consumers) {
       if (consumer.check) {
@@ -321,7 +334,7 @@ void Intake::judge(const std::vector<mlasim::FrameTensor>& tensors) {
         keeps_code ? error.report().error_code : stream_fault, error.report().repro_note});
   }
   if (settled_.empty()) {
-    settled_ = descs;
+    first_ = settled_ = descs;
   }
   const auto same_format = [](const mlasim::TensorDesc& now, const auto& before) {
     return now.coding ? now.coding == before->coding

@@ -51,7 +51,7 @@ public:
   [[nodiscard]] bool takes_whole(const Sample& bundle) const;
 
   /// The stream's kind and size, if the build was given a sample.
-  void seed_with(const TensorDescs& tensors) { settled_ = tensors; }
+  void seed_with(const TensorDescs& tensors) { first_ = settled_ = tensors; }
 
   /// Why the input does not take the sample's tensors in CPU memory, if it does not.
   [[nodiscard]] std::optional<mlasim::RunFault> refusal_of(Sample& sample, PushedAs form,
@@ -91,6 +91,7 @@ private:
   mlasim::FrameTensor take(Tensor& tensor, std::size_t index, PushedAs form, const Pushed* watched,
                            mlasim::Site site);
   void require_same_tensor(const TensorDescs& tensors) const;
+  void check_own_limits(const TensorDescs& tensors) const;
   void judge(const std::vector<mlasim::FrameTensor>& tensors);
 
   const Blueprint& blueprint_;
@@ -102,6 +103,7 @@ private:
   std::int64_t& graph_sequence_;
   std::int64_t sequence_ = 0;
   std::int64_t sequence_before_ = 0;
+  TensorDescs first_;
   TensorDescs settled_;
   std::optional<mlasim::PictureSize> next_size_; ///< Of the picture that was last lost.
   bool feeds_device_ = false;

@@ -51,9 +51,16 @@ Given given(const Sample& sample, const RunCore& /*core*/, std::size_t /*input*/
   return {sample, PushedAs::Samples};
 }
 
-Given given(const TensorList& tensors, const RunCore& /*core*/, std::size_t /*input*/) {
+Given given(const TensorList& tensors, const RunCore& core, std::size_t input) {
   if (tensors.empty()) {
     internal::fail_plainly(error_codes::kRuntimePull, "there is no tensor to push");
+  }
+  if (const internal::Plan* plan = core.plan();
+      tensors.size() > 1 && !core.blueprint().topology.chain && plan != nullptr &&
+      plan->inputs[input].consumers.empty()) {
+    internal::fail_plainly(error_codes::kRuntimePull,
+                           "outside a chain, only an input that feeds a stage takes a list of "
+                           "several tensors. Push them as one Sample");
   }
   return {sample_from_tensors(tensors), PushedAs::Tensors};
 }

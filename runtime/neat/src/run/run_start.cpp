@@ -132,7 +132,8 @@ void RunCore::plan_with(std::size_t input, const Sample& sample) {
     known[input] = descs_of(frame);
     plan_ = plan_graph(blueprint_, known);
     if (!plan_ || has_limits(blueprint_.topology, plan_->inputs[input], input)) {
-      check_limits(blueprint_.topology.own_options(input), blueprint_.run, *known[input]);
+      check_limits(blueprint_.topology.own_options(input), blueprint_.run, *known[input],
+                   *known[input]);
     }
     known_ = std::move(known);
   };
